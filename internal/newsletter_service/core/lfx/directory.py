@@ -2,15 +2,17 @@
 """The port to LFX's committees, projects and users."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+import msgspec
 
 
-class Member(NamedTuple):
-    """As the committee has it: the address may be blank, untidy or no address at all."""
+class Member(msgspec.Struct, frozen=True, gc=False):
+    """As the committee has it: the address may be missing, untidy or no address at all."""
 
-    email: str
-    first_name: str
-    last_name: str
+    email: str | None = None
+    first_name: str | None = None
+    last_name: str | None = None
 
 
 @dataclass(frozen=True)

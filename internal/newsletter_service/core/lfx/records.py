@@ -2,21 +2,14 @@
 """Reads the JSON records that LFX's services send, in which any field may be missing or null."""
 
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 import msgspec
 
 from newsletter_service.core.lfx.directory import Member
 
-
-class _MemberRecord(TypedDict, total=False):
-    email: Any
-    first_name: Any
-    last_name: Any
-
-
 # A member has some twenty other fields. Skipping them takes a fifth of the time of reading them.
-_MEMBER_LIST = msgspec.json.Decoder(list[_MemberRecord] | None)
+_MEMBER_LIST = msgspec.json.Decoder(list[Member] | None)
 
 
 def text_field(record: Any, name: str) -> str:
@@ -35,6 +28,6 @@ def as_member(record: Mapping[str, Any]) -> Member:
 def read_members(reply: bytes) -> list[Member] | None:
     """None if the reply is not a list of records."""
     try:
-        return [as_member(record) for record in _MEMBER_LIST.decode(reply) or ()]
+        return _MEMBER_LIST.decode(reply) or []
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None

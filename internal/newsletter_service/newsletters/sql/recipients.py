@@ -152,6 +152,8 @@ async def enqueue(
         WHERE id = {send} RETURNING queued + skipped
     """
     await _guide_planner(conn, candidates)
+    # With the default, the list goes to disk and back twice, from some 30,000 readers.
+    await conn.execute("SET LOCAL work_mem = '16MB'")
     size = int(await conn.fetchval(query, *arguments))
     # Until a sample has all its rows, it could be taken for finished.
     for _ in range(0, max(1, sample_size), ledger_parts.PART_SIZE):

@@ -146,9 +146,10 @@ async def _ready_count(conn: Connection, newsletter: Newsletter) -> int:
 
 def _by_address(uid: str, members: list[Member]) -> _Committee:
     names, malformed, without_address = {}, set(), 0
-    for email, first_name, last_name in members:
+    for member in members:
+        email, first_name, last_name = member.email or "", member.first_name, member.last_name
         try:
-            names[parse_address(email)] = clean_name(first_name), clean_name(last_name)
+            names[parse_address(email)] = clean_name(first_name or ""), clean_name(last_name or "")
         except ValueError:
             if "@" in email:
                 malformed.add(email.replace("\0", "\ufffd").strip().lower()[:MAX_ADDRESS_BYTES])
