@@ -65,18 +65,18 @@ async def _over_nats(
 
 
 async def nats() -> None:
-    modes = [("reference", concurrency, 25_000) for concurrency in (5, 32, 128, 256)]
+    modes = [("reference", concurrency, 25_000) for concurrency in (5, 32, 128, 256, 512)]
     modes.append(("bus", 128, RECIPIENTS))
     await _over_nats("NATS, instant peer", "0s", modes, 5, body_html=BODY)
 
 
 async def small_message() -> None:
-    modes = [("reference", concurrency, RECIPIENTS) for concurrency in (5, 128, 256)]
+    modes = [("reference", concurrency, RECIPIENTS) for concurrency in (5, 128, 256, 512)]
     await _over_nats("NATS, instant peer", "0s", modes, 5, body_html=SMALL_BODY)
 
 
 async def slow_peer() -> None:
-    modes = [("reference", 5, 1000), ("reference", 256, 25_000)]
+    modes = [("reference", 5, 1000), ("reference", 512, 25_000)]
     await _over_nats("NATS, 20 ms peer", "20ms", modes, 3, body_html=BODY)
 
 

@@ -29,7 +29,7 @@ def test_the_defaults(load):
     settings = load()
 
     assert (settings.host, settings.port, settings.require_user_auth) == ("127.0.0.1", 8080, True)
-    assert (settings.send_concurrency, settings.send_rate, settings.send_lease) == (256, None, 30)
+    assert (settings.send_concurrency, settings.send_rate, settings.send_lease) == (512, None, 30)
     assert (settings.nats_timeout, settings.email_service_timeout) == (10, 40)
     assert settings.public_base_url == "https://news.example.org"
     assert settings.from_address == "newsletter@lfx.linuxfoundation.org"

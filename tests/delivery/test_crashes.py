@@ -54,6 +54,24 @@ async def test_what_was_in_flight_at_a_kill_is_unknown_and_not_sent_again(world)
     assert len(world.mails) == 4
 
 
+async def test_claims_stop_at_the_stated_bound_while_outcomes_cannot_be_written(world):
+    members = readers(4000)
+    replica = await world.start()
+    newsletter = await begin(world, members, until=800)
+    async with world.connect() as conn, conn.transaction():
+        await conn.execute("LOCK receipts")
+        counts = [-2, -1]
+        while counts[-1] != counts[-2]:
+            await asyncio.sleep(0.3)
+            counts.append(len(world.mails))
+        in_doubt = await conn.fetchval("SELECT count(*) FROM deliveries WHERE state = 'in_flight'")
+        await replica.stop(SIGKILL)
+
+    assert 0 < in_doubt <= 1280
+    await world.start()
+    assert await accounted_for(world, newsletter, members) <= in_doubt
+
+
 async def test_a_worker_frozen_past_its_lease_settles_its_claims_when_thawed(world):
     world.email.delay, members = 0.02, readers(150)
     frozen = await world.start()

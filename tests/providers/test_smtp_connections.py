@@ -198,7 +198,7 @@ async def test_only_a_relay_that_has_just_been_fast_is_claimed_ahead_for(relay, 
     await eventually(lambda: provider.window() == 8)
     assert (len(relay.received), relay.sessions_opened) == (10, 4)
     assert not provider.window_covers_unwritten
-    monkeypatch.setattr("newsletter_service.providers.smtp.provider._PACE_SECONDS", 10 / 5000)
-    assert provider.window() == 4 + 150, "30 ms of messages, at 5,000 a second"
+    monkeypatch.setattr("newsletter_service.providers.smtp.provider._FAST_PACE", 10)
+    assert provider.window() == 4 + 10
     clock.monotonic = lambda: 2.0
     assert (provider.window(), provider.window_covers_unwritten) == (4, True)

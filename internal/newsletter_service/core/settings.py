@@ -126,7 +126,7 @@ class Settings(FeedbackSettings):
     m2m_auth_private_key: RsaKeySetting | None = None
 
     send_fanout_enabled: bool = True
-    send_concurrency: Annotated[int, Field(ge=1, le=10_000)] = 256
+    send_concurrency: Annotated[int, Field(ge=1, le=10_000)] = 512
     send_rate: Annotated[RateSetting | None, NoDecode] = None
     send_lease: Annotated[Seconds, Field(ge=1)] = written("30s")
     test_send_rate: RateSetting = written("20/h")

@@ -39,10 +39,9 @@ _CLAIM_SECONDS = 0.01
 _NEARBY_FOR_SECONDS = 1.0
 # Long enough that one slow commit does not shrink the window.
 _PACE_SECONDS = 0.2
-# From this many messages a second, small claims cost a large share of the processor.
-_FAST_RATE = 2500
-_FAST_AHEAD_SECONDS = 0.03
-_MOST_COUNTED = 1500
+# With this many accepted in that time, which is 2,500 a second, small claims would cost a large
+# share of the processor. So as many are claimed ahead.
+_FAST_PACE = 500
 # The lowest limit that a well-known service states. For a nearby relay, which is none of those,
 # so many handshakes would be a tenth of the work.
 _MESSAGES_PER_SESSION = 100
@@ -109,7 +108,7 @@ class SmtpProvider:
             PoolSize(connections),
             self._timeouts.idle,
         )
-        self._accepted = RecentReplies(_PACE_SECONDS, _MOST_COUNTED)
+        self._accepted = RecentReplies(_PACE_SECONDS, _FAST_PACE)
         self._nearby_until = 0.0
         self._last_session_cut_after = 0
         self._learnt_messages_per_session = sys.maxsize
@@ -123,10 +122,7 @@ class SmtpProvider:
         # Others get nothing extra, since a crash leaves whatever waits here in doubt.
         connections = max(1, self._pool.open)
         accepted = self._accepted.count(time.monotonic()) if self._is_nearby() else 0
-        rate = accepted / _PACE_SECONDS
-        if rate >= _FAST_RATE:
-            return connections + int(rate * _FAST_AHEAD_SECONDS)
-        return connections + min(accepted, connections)
+        return connections + (accepted if accepted == _FAST_PACE else min(accepted, connections))
 
     def encode(self, mail: Mail) -> EncodedMail:
         return_path = self._return_path or mail.sender.address
