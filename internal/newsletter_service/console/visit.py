@@ -19,8 +19,8 @@ from newsletter_service.console.form_state import FormState
 from newsletter_service.console.rules.times import zone_named
 from newsletter_service.core.caller import Caller
 from newsletter_service.core.links import Links
-from newsletter_service.core.serving import Stream
 from newsletter_service.core.settings import Settings
+from newsletter_service.core.streams import Stream
 from newsletter_service.projects.rules.people import SignedIn
 from newsletter_service.projects.use_cases.projects import Projects
 from newsletter_service.projects.use_cases.sessions import Sessions

@@ -8,7 +8,7 @@ import re
 from collections.abc import AsyncGenerator, Iterable
 from urllib.parse import quote
 
-from newsletter_service.core.serving import Stream
+from newsletter_service.core.streams import Stream
 
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
 _CELL_START = r"(?:^|(?<=;))"

@@ -7,6 +7,9 @@ from uuid import UUID
 
 from newsletter_service.core.template import Field, Slot, Template
 
+NO_NEWSLETTER = UUID(int=0)
+"""Takes the newsletter's place in the pixel of tracked mail that is none, such as a welcome."""
+
 
 @dataclass(frozen=True)
 class Links:

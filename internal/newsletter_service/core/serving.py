@@ -2,30 +2,18 @@
 """Binds a use case to its operation, which is all that a door needs in order to offer it."""
 
 import inspect
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
-from contextlib import aclosing
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterable
 from typing import IO, Any, TypeVar
-
-import msgspec
 
 from newsletter_api.base import Reduced, Request
 from newsletter_api.operation import Operation, RequestT, ResponseT, Route
 from newsletter_service.core.caller import Caller
+from newsletter_service.core.streams import Stream
 
 T = TypeVar("T")
 
 AfterCall = Callable[[Route, Request, Caller, object], Awaitable[None]]
 """Told of each operation that has succeeded, with its result. It must not raise."""
-
-
-@dataclass(frozen=True)
-class Stream:
-    """A response too large to hold in memory. Refuse the request before returning one."""
-
-    chunks: AsyncGenerator[bytes, None]
-    content_type: str = "application/json"
-    headers: dict[str, str] = field(default_factory=dict)
 
 
 _Method = Callable[[Any, RequestT, Caller], Awaitable[ResponseT | Reduced | Stream]]
@@ -60,27 +48,3 @@ def marked(mark: str, handlers: Iterable[object]) -> dict[str, Any]:
         for _, method in inspect.getmembers(handler, inspect.ismethod)
         for name in getattr(method, mark, ())
     }
-
-
-_encode = msgspec.json.Encoder(enc_hook=str).encode
-
-
-def json_stream(
-    head: dict[str, object],
-    name: str,
-    batches: AsyncGenerator[Sequence[object], None],
-    tail: Callable[[], dict[str, object]] = dict,
-) -> Stream:
-    """An object with the fields of `head`, one long array, and what `tail` then has to add."""
-
-    async def chunks() -> AsyncGenerator[bytes, None]:
-        opening, separator = _encode(head | {name: []})[:-2], b""
-        async with aclosing(batches):
-            async for batch in batches:
-                if batch:
-                    items = _encode(batch)[1:-1]
-                    yield opening + separator + items
-                    opening, separator = b"", b","
-        yield opening + _encode({"": []} | tail()).removeprefix(b'{"":[')
-
-    return Stream(chunks())

@@ -10,8 +10,6 @@ from newsletter_service.core.links import Links
 
 UNSENT = "unsent"
 """Takes the token's place in a test or a preview, which has no web copy."""
-NO_NEWSLETTER = UUID(int=0)
-"""Takes the newsletter's place in the pixel of tracked mail that is none, such as a welcome."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from newsletter_api.base import Response
 from newsletter_api.errors import ApiError, FieldCode, InvalidRequest
 from newsletter_api.operation import Operation, Place, RequestT
 from newsletter_service.core.caller import Caller
-from newsletter_service.core.serving import Stream
+from newsletter_service.core.streams import Stream
 from newsletter_service.projects.use_cases.gate import Gate
 from newsletter_service.web.admission import ADMISSION
 from newsletter_service.web.payloads import failure_json, json_object

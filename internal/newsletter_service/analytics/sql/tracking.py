@@ -16,8 +16,8 @@ from newsletter_service.analytics.rules.tracking import (
 )
 from newsletter_service.analytics.sql.totals import RECOUNTED, UPDATE_TOTALS, tracks_opens
 from newsletter_service.core.database import Connection
+from newsletter_service.core.links import NO_NEWSLETTER
 from newsletter_service.core.template import Reader
-from newsletter_service.core.web_urls import NO_NEWSLETTER
 from newsletter_service.delivery.rules.ledger import send_of
 
 Hit = tuple[int, int, bool, float]

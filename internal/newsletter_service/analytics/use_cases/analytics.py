@@ -15,7 +15,8 @@ from newsletter_service.core.caller import Caller, CallerKind
 from newsletter_service.core.concurrency import read_ahead
 from newsletter_service.core.database import Connection, Database
 from newsletter_service.core.figures import mailed, rate
-from newsletter_service.core.serving import Stream, json_stream, serves
+from newsletter_service.core.serving import serves
+from newsletter_service.core.streams import Stream, json_stream
 from newsletter_service.delivery.sql import pruned, sends
 from newsletter_service.newsletters.sql import begun, drafts
 

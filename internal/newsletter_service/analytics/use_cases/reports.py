@@ -15,7 +15,8 @@ from newsletter_service.core.caller import Caller
 from newsletter_service.core.cursors import Cursors
 from newsletter_service.core.database import Connection, Database
 from newsletter_service.core.keys import KeyRing
-from newsletter_service.core.serving import Stream, serves
+from newsletter_service.core.serving import serves
+from newsletter_service.core.streams import Stream
 from newsletter_service.delivery.sql import pruned, sends
 from newsletter_service.newsletters.sql import begun
 

@@ -12,7 +12,8 @@ from newsletter_service.contacts.sql import opt_outs
 from newsletter_service.contacts.use_cases.finding import get_contact
 from newsletter_service.core.caller import Caller
 from newsletter_service.core.database import Connection, Database
-from newsletter_service.core.serving import Stream, json_stream, serves
+from newsletter_service.core.serving import serves
+from newsletter_service.core.streams import Stream, json_stream
 
 
 class OptOuts:

@@ -8,7 +8,7 @@ from newsletter_api.base import Response
 from newsletter_api.errors import FieldCode, InvalidRequest, ReplyTooLarge
 from newsletter_api.operation import Operation
 from newsletter_service.core.caller import Caller, CallerKind
-from newsletter_service.core.serving import Stream
+from newsletter_service.core.streams import Stream
 from newsletter_service.projects.rules.permissions import WRITING
 from newsletter_service.projects.use_cases.gate import Gate
 from newsletter_service.web.payloads import json_object

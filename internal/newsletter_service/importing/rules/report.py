@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from newsletter_api.import_steps import ImportResult, RefusedExample, RefusedRows
 from newsletter_api.importing import ImportCounts, ImportReport, RefusalReason
-from newsletter_service.core.serving import Stream, json_stream
+from newsletter_service.core.streams import Stream, json_stream
 from newsletter_service.importing.rules.columns import Columns
 from newsletter_service.importing.rules.details import DetailsReader
 from newsletter_service.importing.rules.rows import Refused

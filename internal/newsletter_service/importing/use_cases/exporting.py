@@ -12,7 +12,8 @@ from newsletter_service.contacts.sql import audiences, fields
 from newsletter_service.core import csv_files
 from newsletter_service.core.caller import Caller
 from newsletter_service.core.database import Database
-from newsletter_service.core.serving import Stream, serves
+from newsletter_service.core.serving import serves
+from newsletter_service.core.streams import Stream
 from newsletter_service.importing.rules.tag_cells import join_tags
 from newsletter_service.importing.sql import exporting
 

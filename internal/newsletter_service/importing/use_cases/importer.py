@@ -21,7 +21,8 @@ from newsletter_service.core.caller import Caller
 from newsletter_service.core.concurrency import all_or_none
 from newsletter_service.core.database import Connection, Database
 from newsletter_service.core.locks import wait_briefly
-from newsletter_service.core.serving import Stream, serves_upload
+from newsletter_service.core.serving import serves_upload
+from newsletter_service.core.streams import Stream
 from newsletter_service.importing.rules.field_keys import FieldKeys
 from newsletter_service.importing.rules.progress import Progress
 from newsletter_service.importing.rules.report import ReportBuilder

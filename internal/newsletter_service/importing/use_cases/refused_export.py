@@ -14,7 +14,8 @@ from newsletter_api.errors import InvalidRequest
 from newsletter_api.import_steps import EXPORT_REFUSED_ROWS, ExportRefusedRows
 from newsletter_api.importing import CSV
 from newsletter_service.core.caller import Caller
-from newsletter_service.core.serving import Stream, serves_upload
+from newsletter_service.core.serving import serves_upload
+from newsletter_service.core.streams import Stream
 from newsletter_service.importing.rules.columns import Columns
 from newsletter_service.importing.rules.field_keys import FieldKeys
 from newsletter_service.importing.rules.refused_rows import RefusedTable

@@ -11,7 +11,8 @@ from newsletter_service.core import csv_files
 from newsletter_service.core.caller import Caller
 from newsletter_service.core.database import Database
 from newsletter_service.core.mail import Mail
-from newsletter_service.core.serving import Stream, serves
+from newsletter_service.core.serving import serves
+from newsletter_service.core.streams import Stream
 from newsletter_service.delivery.sql import sends
 from newsletter_service.newsletters.sql import drafts, recipients
 from newsletter_service.newsletters.use_cases.composing import Composer

@@ -21,7 +21,8 @@ from newsletter_service.core.concurrency import all_or_none
 from newsletter_service.core.database import Connection, Database
 from newsletter_service.core.keys import KeyRing
 from newsletter_service.core.lfx.directory import Directory, Member
-from newsletter_service.core.serving import Stream, json_stream, serves
+from newsletter_service.core.serving import serves
+from newsletter_service.core.streams import Stream, json_stream
 from newsletter_service.core.template import clean_name
 from newsletter_service.newsletters.sql import drafts, recipient_counts, recipients
 from newsletter_service.newsletters.sql.recipient_counts import CountJob

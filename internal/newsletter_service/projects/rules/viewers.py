@@ -15,7 +15,7 @@ from newsletter_api.errors import ApiError, Forbidden
 from newsletter_api.filters import Kind, Operator, walk
 from newsletter_api.operation import Permission
 from newsletter_service.core.caller import Caller, CallerKind
-from newsletter_service.core.serving import Stream
+from newsletter_service.core.streams import Stream
 from newsletter_service.projects.rules.addresses import without_addresses
 
 T = TypeVar("T")

@@ -8,7 +8,8 @@ from newsletter_api.base import Request, Response
 from newsletter_api.errors import ApiError, Forbidden
 from newsletter_api.operation import Operation, Route
 from newsletter_service.core.caller import Caller
-from newsletter_service.core.serving import AfterCall, Stream, marked
+from newsletter_service.core.serving import AfterCall, marked
+from newsletter_service.core.streams import Stream
 from newsletter_service.projects.rules import hiding, viewers
 
 

@@ -18,7 +18,8 @@ from newsletter_service.contacts.sql import audiences, fields
 from newsletter_service.core import csv_files
 from newsletter_service.core.caller import Caller
 from newsletter_service.core.database import Database
-from newsletter_service.core.serving import Stream, serves
+from newsletter_service.core.serving import serves
+from newsletter_service.core.streams import Stream
 from newsletter_service.search.sql import matching, search
 
 _TEXTS = ("email", "first_name", "last_name")

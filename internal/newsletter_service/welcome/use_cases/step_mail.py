@@ -13,8 +13,8 @@ from newsletter_api.welcome import StepText
 from newsletter_service.contacts.rules.audiences import Audience
 from newsletter_service.core.database import Connection, Database
 from newsletter_service.core.lfx.directory import Author
+from newsletter_service.core.links import NO_NEWSLETTER
 from newsletter_service.core.mail import TrackedLink
-from newsletter_service.core.web_urls import NO_NEWSLETTER
 from newsletter_service.delivery.rules.ledger import SendKind
 from newsletter_service.delivery.sql import sends
 from newsletter_service.delivery.sql.sends import NewSend
