@@ -5,6 +5,7 @@ from newsletter_api.analytics import DailyClicks, DailyOpens, LinkClicks
 from newsletter_service.analytics.rules.analytics import Totals
 from newsletter_service.core.database import Connection
 from newsletter_service.delivery.rules.ledger import id_range
+from newsletter_service.delivery.sql.delivery_feedback import RETURNED
 
 
 async def totals(conn: Connection, send_id: int) -> Totals:
@@ -48,14 +49,13 @@ async def top_links(conn: Connection, send_id: int, limit: int) -> list[LinkClic
 
 async def failed_addresses(conn: Connection, send_id: int, limit: int) -> list[str]:
     rows = await conn.fetch(
-        """
+        f"""
         SELECT email FROM mailing.deliveries
         WHERE id BETWEEN $1 AND $2 AND email IS NOT NULL
           -- This repeats the condition of the index deliveries_in_trouble.
           AND (reason NOT IN ('cancelled', 'retry_requested', 'provider_skipped', 'fanout_disabled')
                OR bounced_at IS NOT NULL)
-          AND (state = 'failed'
-               OR (bounced_at IS NOT NULL AND (hard_bounce OR delivered_at IS NULL)))
+          AND (state = 'failed' OR {RETURNED})
         ORDER BY id LIMIT $3
         """,
         *id_range(send_id),

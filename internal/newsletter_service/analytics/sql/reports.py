@@ -10,14 +10,14 @@ from newsletter_service.analytics.rules.tracking import OPEN
 from newsletter_service.analytics.sql.tracking import hits_of
 from newsletter_service.core.database import Connection
 from newsletter_service.delivery.rules.ledger import id_range
+from newsletter_service.delivery.sql.delivery_feedback import RETURNED
 
-_RETURNED = "bounced_at IS NOT NULL AND (hard_bounce OR delivered_at IS NULL)"
 # `reason IS NOT NULL` lets Postgres use the index deliveries_with_reason.
 _IN_LEDGER = {
     Group.ALL: "true",
     Group.UNSUBSCRIBED: "unsubscribed_at IS NOT NULL",
     Group.COMPLAINED: "complained_at IS NOT NULL",
-    Group.BOUNCED: f"(({_RETURNED}) OR (hard_bounce AND reason = 'hard_bounce'))",
+    Group.BOUNCED: f"({RETURNED} OR (hard_bounce AND reason = 'hard_bounce'))",
     Group.WAITING: "state IN ('queued', 'in_flight')",
     Group.FAILED: "state = 'failed' AND reason IS NOT NULL",
     Group.UNKNOWN: "state = 'unknown' AND reason IS NOT NULL",
@@ -48,8 +48,8 @@ async def readers(
         f"""
         SELECT id, email, trim(first_name || ' ' || last_name) AS name, state, reason,
                accepted_at AS sent_at,
-               CASE WHEN NOT ({_RETURNED}) THEN delivered_at END AS delivered_at,
-               CASE WHEN {_RETURNED} THEN bounced_at END AS bounced_at,
+               CASE WHEN NOT {RETURNED} THEN delivered_at END AS delivered_at,
+               CASE WHEN {RETURNED} THEN bounced_at END AS bounced_at,
                CASE WHEN opens = 0 AND clicks > 0 AND tracks_opens THEN 1 ELSE opens END AS opens,
                coalesce(last_open, CASE WHEN tracks_opens THEN first_click END) AS last_opened_at,
                clicks, last_clicked_at, unsubscribed_at, complained_at

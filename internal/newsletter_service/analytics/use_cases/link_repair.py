@@ -13,12 +13,12 @@ from newsletter_service.core.caller import Caller
 from newsletter_service.core.database import Connection, Database
 from newsletter_service.core.serving import serves
 from newsletter_service.core.web_urls import WebUrls
-from newsletter_service.delivery.sql import sends
-from newsletter_service.delivery.sql.sends import Progress
 from newsletter_service.newsletters.sql import begun
 from newsletter_service.render.link_target import tracked_link_to
 
 log = structlog.get_logger()
+
+_NOT_SENT = "the newsletter has not been sent: change the link in its draft"
 
 
 class LinkRepair:
@@ -31,7 +31,7 @@ class LinkRepair:
     @serves(api.LIST_LINKS)
     async def list(self, request: NewsletterRef, _: Caller) -> api.LinkList:
         async with self._db.connection() as conn:
-            send = await _send_of(conn, request)
+            send = await begun.progress(conn, request, refusal=_NOT_SENT)
             return api.LinkList(links=await links.with_history(conn, send.id))
 
     @serves(api.REPAIR_LINK)
@@ -40,7 +40,7 @@ class LinkRepair:
         leads_to, number = tracked_link_to(request.url, "url", web_url), request.number
 
         async def record(conn: Connection) -> tuple[int, api.Link]:
-            send = await _send_of(conn, request, lock=True)
+            send = await begun.progress(conn, request, lock=True, refusal=_NOT_SENT)
             if send.imported:
                 raise Conflict("the Go service sent this newsletter, and its links bypass this one")
             current = await links.with_history(conn, send.id)
@@ -56,11 +56,3 @@ class LinkRepair:
             forget(request.project_uid, send_id)
         log.info("link repaired", newsletter=str(request.newsletter_uid), link=number)
         return link
-
-
-async def _send_of(conn: Connection, request: NewsletterRef, *, lock: bool = False) -> Progress:
-    send_id = await begun.find_send(conn, request)
-    send = None if send_id is None else await sends.progress(conn, send_id, lock=lock)
-    if send is None:
-        raise Conflict("the newsletter has not been sent: change the link in its draft")
-    return send

@@ -17,7 +17,7 @@ from newsletter_service.core.database import Connection, Database
 from newsletter_service.core.keys import KeyRing
 from newsletter_service.core.serving import serves
 from newsletter_service.core.streams import Stream
-from newsletter_service.delivery.sql import pruned, sends
+from newsletter_service.delivery.sql import pruned
 from newsletter_service.newsletters.sql import begun
 
 _READERS_AT_ONCE = 1000
@@ -75,15 +75,13 @@ class Reports:
 
 
 async def _selection(conn: Connection, request: api.ExportReportReaders) -> Selection:
-    send_id = await begun.get_send(conn, request)
-    await pruned.require_detail(conn, send_id)
-    totals = await analytics.totals(conn, send_id)
+    send = await begun.progress(conn, request)
+    await pruned.require_detail(conn, send.id)
+    totals = await analytics.totals(conn, send.id)
     members = totals.unique_clicks
     if request.group is api.Group.OPENED:
         members = max(members, totals.unique_opens)
-    send = await sends.progress(conn, send_id)
-    is_rare = send is not None and members < send.accepted * _RARE_SHARE
-    return Selection(send_id, request.group, is_rare)
+    return Selection(send.id, request.group, is_rare=members < send.accepted * _RARE_SHARE)
 
 
 def _searching(selection: Selection, search: str) -> Selection:

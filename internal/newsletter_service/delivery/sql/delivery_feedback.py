@@ -11,6 +11,8 @@ from newsletter_service.delivery.rules.evidence import DeliveryFeedback, Evidenc
 from newsletter_service.delivery.rules.ledger import send_of
 
 FEEDBACK_COLUMNS = ", ".join(DeliveryFeedback._fields)
+RETURNED = "(bounced_at IS NOT NULL AND (hard_bounce OR delivered_at IS NULL))"
+"""`DeliveryFeedback.returned`, of a ledger row."""
 _COUNTS = list(DeliveryFeedback().counts())
 
 # $1 is sorted, so width_bucket finds a row's place in the other arrays by binary search.

@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager
 from newsletter_api.drafts import NewsletterRef
 from newsletter_api.errors import Conflict, NotFound
 from newsletter_service.core.database import Connection, Database
-from newsletter_service.delivery.sql import ledger_parts
+from newsletter_service.delivery.sql import ledger_parts, sends
+from newsletter_service.delivery.sql.sends import Progress
 
 
 async def find_send(conn: Connection, ref: NewsletterRef) -> int | None:
@@ -27,10 +28,21 @@ async def find_send(conn: Connection, ref: NewsletterRef) -> int | None:
 
 
 async def get_send(conn: Connection, ref: NewsletterRef) -> int:
+    return (await progress(conn, ref)).id
+
+
+async def progress(
+    conn: Connection,
+    ref: NewsletterRef,
+    *,
+    lock: bool = False,
+    refusal: str = "the newsletter has not begun sending",
+) -> Progress:
     send_id = await find_send(conn, ref)
-    if send_id is None:
-        raise Conflict("the newsletter has not begun sending")
-    return send_id
+    send = None if send_id is None else await sends.progress(conn, send_id, lock=lock)
+    if send is None:
+        raise Conflict(refusal)
+    return send
 
 
 @asynccontextmanager

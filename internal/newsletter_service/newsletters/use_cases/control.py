@@ -53,7 +53,7 @@ class Control:
     @serves(api.RETRY_SEND)
     async def retry(self, request: api.RetrySend, _: Caller) -> api.RetryResult:
         async def requeue(conn: Connection) -> int:
-            send = await _begun(conn, request)
+            send = await begun.progress(conn, request)
             if send.imported:
                 raise Conflict("the Go service sent this newsletter, so it cannot be retried here")
             if send.cancelled and send.open:
@@ -93,16 +93,8 @@ class Control:
             return await drafts.get(conn, request.project_uid, request.newsletter_uid)
 
 
-async def _begun(conn: Connection, request: NewsletterRef) -> Progress:
-    send_id = await begun.find_send(conn, request)
-    send = None if send_id is None else await sends.progress(conn, send_id)
-    if send is None:
-        raise Conflict("the newsletter has not begun sending")
-    return send
-
-
 async def _under_way(conn: Connection, request: NewsletterRef) -> Progress:
-    send = await _begun(conn, request)
+    send = await begun.progress(conn, request)
     if not send.open:
         raise AlreadySent("the newsletter has already been sent")
     return send

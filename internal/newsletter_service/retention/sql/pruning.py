@@ -8,6 +8,7 @@ from newsletter_api.reports import Hour
 from newsletter_service.core.database import Connection
 from newsletter_service.core.template import Field, Slot, Template, field_keys
 from newsletter_service.delivery.rules.ledger import id_range
+from newsletter_service.delivery.sql.delivery_feedback import RETURNED
 from newsletter_service.delivery.sql.hold import NEWSLETTERS_ARE_HELD
 from newsletter_service.delivery.sql.pruned import PRUNED_AT
 from newsletter_service.delivery.sql.samples import REST_WAITS
@@ -97,7 +98,7 @@ def _merged_into(links: Sequence[Template]) -> _Merged:
 async def move_rows(conn: Connection, send_id: int, links: Sequence[Template], limit: int) -> int:
     """Replaces ledger rows with slim ones, in one statement. Returns how many."""
     moved = await conn.fetchval(
-        """
+        f"""
         WITH gone AS (
             DELETE FROM mailing.deliveries WHERE id = ANY(ARRAY(
                 SELECT id FROM mailing.deliveries WHERE id BETWEEN $1 AND $2
@@ -117,14 +118,12 @@ async def move_rows(conn: Connection, send_id: int, links: Sequence[Template], l
                 (id, message_key, unsubscribed_at, via_committee, via_audience, email, mishap,
                  link_values)
             SELECT id, message_key, unsubscribed_at, via_committee, via_audience, email,
-                   CASE WHEN state <> 'accepted' THEN state
-                        WHEN bounced_at IS NOT NULL AND (hard_bounce OR delivered_at IS NULL)
-                        THEN 'bounced' END,
+                   CASE WHEN state <> 'accepted' THEN state WHEN {RETURNED} THEN 'bounced' END,
                    nullif(jsonb_strip_nulls(jsonb_build_object(
                        'first_name', CASE WHEN $4 THEN nullif(first_name, '') END,
                        'last_name', CASE WHEN $5 THEN nullif(last_name, '') END,
                        'fields', (SELECT jsonb_object_agg(key, fields -> key)
-                                  FROM unnest($6::text[]) AS key WHERE fields ? key))), '{}')
+                                  FROM unnest($6::text[]) AS key WHERE fields ? key))), '{{}}')
             FROM gone ORDER BY id
         )
         SELECT count(*) FROM gone
