@@ -1,22 +1,23 @@
 # SPDX-License-Identifier: MIT
 """Previews and test sends."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import orjson
 
 from newsletter_api import previews as api
 from newsletter_api.control import Delivery
 from newsletter_api.editor import PREVIEW_FOR_READER, PreviewForReader
-from newsletter_api.errors import Conflict, InvalidRequest, NotFound, Unavailable
+from newsletter_api.errors import Conflict, NotFound, Unavailable
 from newsletter_api.states import DeliveryState, Reason
 from newsletter_service.contacts.sql import contacts
 from newsletter_service.core.background import polls
 from newsletter_service.core.caller import Caller
 from newsletter_service.core.database import Connection, Database
+from newsletter_service.core.errors import MayHaveBeenSent, ProviderRefused
 from newsletter_service.core.lfx.directory import Directory
 from newsletter_service.core.limits.limiter import Limiter
 from newsletter_service.core.limits.rate import Rate
@@ -48,6 +49,25 @@ def preview_of(
         text=fill(mail.text, reader),
         warnings=[api.PreviewWarning(code=w.code, message=w.message) for w in warnings],
     )
+
+
+async def make_preview(
+    sending: Sending,
+    project_uid: str,
+    compose: Callable[[UUID | None], Awaitable[Composed]],
+    embedded: Embedded,
+    reader: Reader = _SAMPLE_READER,
+) -> api.Preview:
+    """`compose` is given the id to track the mail as, or None for no tracking."""
+    # Tracking counts towards the size warning, but its links would lead nowhere yet.
+    tracked = await compose(uuid4())
+    await sending.require_declared_fields(project_uid, tracked)
+    mail, warnings = tracked.mail, tracked.rendered.warnings
+    if tracked.tracks_opens or tracked.rendered.links:
+        mail = (await compose(None)).mail
+    preview = preview_of(mail, warnings, reader)
+    preview.html = embedded.shown_in(preview.html)
+    return preview
 
 
 class Previews:
@@ -99,15 +119,7 @@ class Previews:
         author, embedded = await self._composer.author(caller), written.embedded
         writing = request.project_uid, written.content, request.ed_reply_email, author
         compose = partial(self._composer.compose, *writing, is_preview=True, embedded=embedded)
-        # Tracking counts towards the size warning, but its links would lead nowhere yet.
-        tracked = await compose(uuid4())
-        await self._sending.require_declared_fields(request.project_uid, tracked)
-        mail, warnings = tracked.mail, tracked.rendered.warnings
-        if tracked.tracks_opens or tracked.rendered.links:
-            mail = (await compose(None)).mail
-        preview = preview_of(mail, warnings, reader)
-        preview.html = embedded.shown_in(preview.html)
-        return preview
+        return await make_preview(self._sending, request.project_uid, compose, embedded, reader)
 
     @serves(api.SEND_TEST)
     async def send_test(self, request: api.SendTest, caller: Caller) -> api.SendTestResult:
@@ -163,7 +175,7 @@ class Previews:
         self._sending.wake_dispatcher()
         delivery = await self._first_attempt(send_id)
         if delivery.state is DeliveryState.FAILED:
-            raise InvalidRequest.about(
+            raise ProviderRefused.about(
                 "to_email", f"the mail provider refused it ({delivery.reason})"
             )
         if delivery.state in (DeliveryState.QUEUED, DeliveryState.IN_FLIGHT):
@@ -171,7 +183,7 @@ class Previews:
                 await sends.set_cancelled(conn, send_id, True)
                 await deliveries.cancel(conn, send_id)
         if delivery.state is DeliveryState.IN_FLIGHT:
-            raise Unavailable(
+            raise MayHaveBeenSent(
                 "the test may not have been sent: the mail provider has not answered",
                 reason=Reason.TIMEOUT,
             )
@@ -179,7 +191,7 @@ class Previews:
             why = delivery.reason or "no worker took it in time"
             raise Unavailable(f"the test was not sent: {why}", reason=delivery.reason)
         if delivery.state is DeliveryState.UNKNOWN:
-            raise Unavailable(
+            raise MayHaveBeenSent(
                 f"the test may not have been sent: {delivery.reason}", reason=delivery.reason
             )
         skipped = delivery.reason if delivery.state is DeliveryState.SKIPPED else None

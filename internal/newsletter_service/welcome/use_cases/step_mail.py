@@ -3,6 +3,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from uuid import UUID
 
 from newsletter_api.audience_setup import PreviewStepText
@@ -19,7 +20,7 @@ from newsletter_service.delivery.rules.ledger import SendKind
 from newsletter_service.delivery.sql import sends
 from newsletter_service.delivery.sql.sends import NewSend
 from newsletter_service.newsletters.use_cases.composing import Composed, Composer, Written
-from newsletter_service.newsletters.use_cases.previews import preview_of
+from newsletter_service.newsletters.use_cases.previews import make_preview
 from newsletter_service.newsletters.use_cases.sending import Sending
 from newsletter_service.render.newsletter import CommitteeReaders
 from newsletter_service.welcome.rules.steps import Step, with_new_links
@@ -67,13 +68,8 @@ class StepMail:
 
     async def preview(self, audience: Audience, text: Text) -> Preview:
         written = await self._written(audience, text)
-        # Tracking counts towards the size warning, but its links would lead nowhere.
-        tracked = await self._compose(audience, written, NO_NEWSLETTER, is_preview=True)
-        await self._sending.require_declared_fields(audience.project_uid, tracked)
-        shown = await self._compose(audience, written, None, is_preview=True)
-        preview = preview_of(shown.mail, tracked.rendered.warnings)
-        preview.html = written.embedded.shown_in(preview.html)
-        return preview
+        compose = partial(self._compose, audience, written, is_preview=True)
+        return await make_preview(self._sending, audience.project_uid, compose, written.embedded)
 
     async def test(self, audience: Audience, text: Text) -> Composed:
         written = await self._written(audience, text)

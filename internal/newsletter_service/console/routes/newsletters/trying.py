@@ -23,6 +23,7 @@ from newsletter_service.console.routes.newsletters.common import ONE
 from newsletter_service.console.rules import mail_words, problems, saved_drafts, send_form
 from newsletter_service.console.screens import action, page
 from newsletter_service.console.visit import Visit
+from newsletter_service.core.errors import MayHaveBeenSent, ProviderRefused
 
 _MOST_TESTERS = 5
 _DAY_SECONDS = 24 * 3600
@@ -82,12 +83,13 @@ async def _mail_test(visit: Visit, address: str, fields: dict[str, Any]) -> str 
 
 def _test_problem(error: ApiError) -> str:
     if isinstance(error, Unavailable) and error.reason:
-        outcome = "It may not have been sent." if "may not" in error.message else "Not sent."
+        in_doubt = isinstance(error, MayHaveBeenSent)
+        outcome = "It may not have been sent." if in_doubt else "Not sent."
         return f"{outcome} {mail_words.REASONS[Reason(error.reason)].text}"
     if not (error.fields and error.fields[0].field == "to_email"):
         return f"Not sent. {saved_drafts.obstacle_of(error).text}"
     if isinstance(error, Conflict):
         return "Not sent. This address has opted out of the project's mail, or is blocked."
-    if "provider refused" in error.message:
+    if isinstance(error, ProviderRefused):
         return "Not sent. The mail provider refused it."
     return f"Not sent. {problems.about_field(error.fields[0])}"
