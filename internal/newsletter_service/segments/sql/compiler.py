@@ -5,7 +5,7 @@ Every condition is true or false, never NULL, so `not` includes readers who have
 contact. None is a join: a new audience or ledger has no statistics to choose a join's plan by.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from newsletter_api.fields import FieldType
 from newsletter_api.filters import Operator
@@ -47,7 +47,7 @@ class Compiler:
             case conditions.AllOf(inside):
                 return f"({' AND '.join(map(self.sql, sorted(inside, key=_cost)))})"
             case conditions.AnyOf(inside):
-                return f"({' OR '.join(map(self.sql, sorted(inside, key=_cost)))})"
+                return f"({' OR '.join(self._alternatives(inside))})"
             case conditions.Not(negated):
                 return f"(NOT {self.sql(negated, readers)})"
             case conditions.HasTag(key):
@@ -74,6 +74,13 @@ class Compiler:
                     days=self._parameter(days, "int"),
                     readers=readers,
                 )
+
+    def _alternatives(self, inside: Sequence[Condition]) -> Iterator[str]:
+        """Tags are looked for together, since each test of a contact's tags unpacks them."""
+        if tags := [each.key for each in inside if isinstance(each, conditions.HasTag)]:
+            yield f"((c.tags ?| {self._parameter(tags, 'text[]')}) IS TRUE)"
+        others = (each for each in inside if not isinstance(each, conditions.HasTag))
+        yield from map(self.sql, sorted(others, key=_cost))
 
     def _parameter(self, value: object, sql_type: str) -> str:
         self._arguments.append(value)
