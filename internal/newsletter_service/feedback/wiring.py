@@ -21,8 +21,9 @@ from newsletter_service.feedback.adapters.ses import SesWebhook
 from newsletter_service.feedback.routes.webhooks import WebhookRoutes
 from newsletter_service.feedback.rules.feedback import Webhook
 from newsletter_service.feedback.use_cases.feedback import Feedback
+from newsletter_service.feedback.use_cases.pushes import Pushes
 from newsletter_service.feedback.use_cases.suppressions import Suppressions
-from newsletter_service.feedback.use_cases.sync import Pushes, Sync
+from newsletter_service.feedback.use_cases.sync import Sync
 
 
 def wire(service: Service, resources: Resources, provider_name: str) -> OnBounces:

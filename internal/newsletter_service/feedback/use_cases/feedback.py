@@ -12,15 +12,11 @@ from functools import partial
 from typing import Self, TypeVar
 
 from newsletter_api import feedback as api
-from newsletter_api.states import EventType, FeedbackType
+from newsletter_api.states import FeedbackType
 from newsletter_service.consent.sql import confirmations
 from newsletter_service.consent.use_cases.confirmation_history import log_as_sent
 from newsletter_service.contacts.sql import (
     contacts,
-    eligibility,
-    events,
-    former_addresses,
-    suppression,
 )
 from newsletter_service.core import locks
 from newsletter_service.core.caller import Caller
@@ -38,9 +34,9 @@ from newsletter_service.feedback.rules.feedback import (
     SuppressionPolicy,
     find_tag,
 )
-from newsletter_service.feedback.sql import announcing, early_feedback, feedback
+from newsletter_service.feedback.sql import early_feedback
+from newsletter_service.feedback.use_cases.contact_feedback import ContactFeedback
 
-_UNPROCESSED = api.FeedbackResult(processed=False, suppressed=False)
 _EARLY_AT_ONCE = 1000
 
 Matched = tuple[int, ProviderEvent]
@@ -52,7 +48,7 @@ class Feedback:
     def __init__(self, db: Database, keys: KeyRing, policy: SuppressionPolicy) -> None:
         self._db = db
         self._keys = keys
-        self._policy = policy
+        self._contacts = ContactFeedback(policy)
 
     @classmethod
     def configured(cls, db: Database, settings: FeedbackSettings) -> Self:
@@ -69,7 +65,7 @@ class Feedback:
 
         async def record(conn: Connection) -> api.FeedbackResult:
             row = named_row or await delivery_feedback.latest_mail(conn, *reader, event.occurred_at)
-            result = await self._by_address(conn, *reader, event, row)
+            result = await self._contacts.by_address(conn, *reader, event, row)
             # Only the first copy of an event is matched by address: a replay may follow newer mail.
             if result.processed and about_a_mail and named_row is None:
                 await _count_in_latest_mail(conn, *reader, event)
@@ -142,7 +138,7 @@ class Feedback:
         async def suppress(change: Change, conn: Connection) -> None:
             await locks.wait_briefly(conn)
             event = ProviderEvent("smtp", kind, now, f"{change.delivery_id}/{change.attempt}")
-            await self._by_row(change.delivery_id, event, conn)
+            await self._contacts.by_row(change.delivery_id, event, conn)
 
         for change in bounced:
             await self._db.transaction(partial(suppress, change))
@@ -156,7 +152,7 @@ class Feedback:
         for delivery_id, event in matched:
             # A delivery changes no consent, and comes for every reader of every newsletter.
             if event.type is not FeedbackType.DELIVERED:
-                await self._db.transaction(partial(self._by_row, delivery_id, event))
+                await self._db.transaction(partial(self._contacts.by_row, delivery_id, event))
         evidence = [EvidenceOfDelivery(n, e.type, e.occurred_at, e.message_id) for n, e in matched]
         await self._record_in_ledger([*evidence, *also])
 
@@ -190,68 +186,8 @@ class Feedback:
             projects = await contacts.projects_that_know(conn, email)
         for uid in projects:
             await self._db.transaction(
-                partial(self._by_address, project_uid=uid, email=email, event=event)
+                partial(self._contacts.by_address, project_uid=uid, email=email, event=event)
             )
-
-    async def _by_address(
-        self,
-        conn: Connection,
-        project_uid: str,
-        email: str,
-        event: ProviderEvent,
-        delivery_id: int | None = None,
-    ) -> api.FeedbackResult:
-        await eligibility.lock_addresses(conn, project_uid)
-        if project_uid not in await contacts.projects_that_know(conn, email):
-            return _UNPROCESSED
-        return await self._log_and_suppress(conn, project_uid, email, event, delivery_id)
-
-    async def _by_row(self, delivery_id: int, event: ProviderEvent, conn: Connection) -> None:
-        if reader := await delivery_feedback.addressee(conn, delivery_id):
-            await eligibility.lock_addresses(conn, reader[0])
-            # An erasure may have ended meanwhile, and its reader must not come back as a contact.
-            if await delivery_feedback.addressee(conn, delivery_id):
-                await self._log_and_suppress(conn, *reader, event, delivery_id)
-
-    async def _log_and_suppress(
-        self,
-        conn: Connection,
-        project_uid: str,
-        email: str,
-        event: ProviderEvent,
-        delivery_id: int | None = None,
-    ) -> api.FeedbackResult:
-        contact = await contacts.lock_or_create(conn, project_uid, email)
-        if not await feedback.claim(conn, project_uid, contact.id, event):
-            return _UNPROCESSED
-        details = {
-            "provider": event.provider,
-            "event_id": event.event_id,
-            "feedback_type": event.type,
-            "feedback_occurred_at": event.occurred_at,
-        }
-        await events.append(conn, contact.id, EventType.PROVIDER_FEEDBACK, details)
-        await announcing.announce(conn, contact, event.type, delivery_id)
-        unsuppressed_at = contact.unsuppressed_at
-        soft_bounces = await feedback.soft_bounces(conn, contact.id, unsuppressed_at)
-        suppressed = (
-            (unsuppressed_at is None or event.occurred_at > unsuppressed_at)
-            and self._policy.suppresses(event.type, soft_bounces)
-            and await suppression.suppress(
-                conn, contact.id, f"provider:{event.provider}:{event.type}"
-            )
-        )
-        if event.type is FeedbackType.COMPLAINT:
-            await _suppress_at_new_address(conn, project_uid, email, event)
-        return api.FeedbackResult(processed=True, suppressed=suppressed)
-
-
-async def _suppress_at_new_address(
-    conn: Connection, project_uid: str, email: str, event: ProviderEvent
-) -> None:
-    """A complaint is the reader's no, so it follows them if they have changed their address."""
-    if moved := await former_addresses.lock_moved_contact(conn, project_uid, email):
-        await suppression.suppress(conn, moved.id, f"provider:{event.provider}:{event.type}")
 
 
 async def _count_in_latest_mail(

@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: MIT
-"""Copies a provider's records into the ledger: pushed events at once, the rest by polling."""
+"""Copies a provider's records into the ledger, for whatever it has not pushed."""
 
 import asyncio
 import time
-from collections import deque
 from contextlib import aclosing
-from itertools import islice
 
 import structlog
 
@@ -13,9 +11,7 @@ from newsletter_api.errors import Unavailable
 from newsletter_api.states import FeedbackType
 from newsletter_service.core.background import every, unless_stopped
 from newsletter_service.core.database import Database
-from newsletter_service.core.flusher import Flusher
 from newsletter_service.delivery.rules.evidence import EvidenceOfDelivery
-from newsletter_service.feedback.rules.feedback import ProviderEvent
 from newsletter_service.feedback.rules.sync import ProviderRecords, Record
 from newsletter_service.feedback.sql import sync
 from newsletter_service.feedback.sql.sync import Turn
@@ -26,8 +22,6 @@ log = structlog.get_logger()
 _ROWS_PER_TURN = 10_000
 _NEIGHBOURS = 1000
 _LEASE_SECONDS = 60
-_PUSHED_KEPT = 50_000
-_PUSHED_AT_ONCE = 1000
 
 
 class Sync:
@@ -101,31 +95,3 @@ class Sync:
                 if row.message_id is None
             ],
         )
-
-
-class Pushes:
-    def __init__(self, records: ProviderRecords, feedback: Feedback) -> None:
-        self._records = records
-        self._feedback = feedback
-        self._pending: deque[ProviderEvent] = deque()
-
-    async def run(self, stop: asyncio.Event) -> None:
-        flusher, unsubscribed = Flusher(0.1, self._flush), asyncio.Event()
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(flusher.run(unsubscribed))
-            async with self._records.listening(self._on_event):
-                await stop.wait()
-            unsubscribed.set()
-
-    def _on_event(self, event: ProviderEvent) -> None:
-        # The sync makes up for a lost delivery or bounce, but cannot tell a complaint.
-        room = _PUSHED_KEPT * (2 if event.type is FeedbackType.COMPLAINT else 1)
-        if len(self._pending) < room:
-            self._pending.append(event)
-
-    async def _flush(self) -> None:
-        for _ in range(0, len(self._pending), _PUSHED_AT_ONCE):
-            batch = list(islice(self._pending, _PUSHED_AT_ONCE))
-            await self._feedback.take(batch)
-            for _ in batch:
-                self._pending.popleft()
