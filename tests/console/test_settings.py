@@ -41,6 +41,12 @@ async def test_a_look_is_previewed_before_it_is_saved(world, window_in):
     assert saved["logo_url"] == (await listed(world))[0]["public_url"]
 
 
+async def test_the_colour_picker_starts_at_the_colour_that_mail_has(owner):
+    picked = re.search(r'type="color".* value="(#\w+)"', (await owner.get("/settings")).text)[1]
+
+    assert f"background:{picked}" in (await owner.get("/settings/preview")).text
+
+
 async def test_the_preview_is_sandboxed(owner):
     response = await owner.get("/settings/preview", display_name="<script>")
 

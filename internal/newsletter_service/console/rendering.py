@@ -23,6 +23,7 @@ from newsletter_service.console.rules import (
 
 templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    extensions=["jinja2.ext.do"],
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -10,6 +10,7 @@ from newsletter_api.projects import GET_PROJECT_SETTINGS, PUT_PROJECT_SETTINGS
 from newsletter_service.console import responses
 from newsletter_service.console.screens import action, page
 from newsletter_service.console.visit import Visit
+from newsletter_service.render.theme import DEFAULT_COLOUR
 from newsletter_service.web.forms import Form
 
 _FIELDS = ("display_name", "colour", "logo_url", "postal_address")
@@ -20,6 +21,7 @@ async def look(visit: Visit) -> web.Response:
     return await visit.show(
         "settings/look.html",
         settings=await visit.call(GET_PROJECT_SETTINGS),
+        standard_colour=DEFAULT_COLOUR,
         preview_url=visit.url("/settings/preview", **_changes(visit.form)),
     )
 
