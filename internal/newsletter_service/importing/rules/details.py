@@ -20,7 +20,8 @@ from newsletter_service.importing.rules.times import AmbiguousDate, Times
 from newsletter_service.importing.rules.unread_columns import UnreadColumns
 from newsletter_service.importing.rules.vocabulary import NO, NOTHING, YES, key
 
-_CACHED_CELLS = 1024
+# A few tags each from a handful of groups make thousands of different cells.
+_CACHED_CELLS = 4096
 _LONGEST_CACHED_CELL = 200
 _MOST_ATTRIBUTES = 1000
 
