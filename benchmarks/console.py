@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
 """The answer time and the weight of each kind of console page, in a small and a large project."""
 
+import asyncio
 import html
 import json
 import re
+import time
 from functools import partial
 from itertools import count
 from statistics import median
@@ -13,8 +15,9 @@ from benchmarks import report
 from benchmarks.bodies import body
 from benchmarks.console_project import Project, fill
 from benchmarks.rig import milliseconds, new_world
-from support import Response
-from support.console import Person, person_in
+from support import Response, World
+from support.console import COOKIE, Person, person_in
+from support.sign_in import SIGN_IN, cookies_of, new_address, token_in, use_link
 
 _SIZES = (1000, 1_000_000)
 _TIMES = 40
@@ -34,6 +37,24 @@ async def console() -> None:
             for name, path in (await pages(owner, project)).items():
                 report.row(name, *await measure(owner, path))
             await _actions(owner, project)
+            await _signing_in(world)
+
+
+async def _signing_in(world: World) -> None:
+    times = []
+    for _ in range(9):
+        await world.sign_in("editor", email=(address := new_address()))
+        began = time.perf_counter()
+        asking = asyncio.create_task(world.fetch("POST", SIGN_IN, data={"email": address}))
+        mail, mailed = await world.mail_to(address), time.perf_counter()
+        await asking
+        answered = time.perf_counter()
+        assert COOKIE in cookies_of(await use_link(world, token_in(mail)))
+        times.append((mailed - began, answered - began, time.perf_counter() - answered))
+    report.table("Signing in", "Median, ms")
+    names = ("until the link is mailed", "the form's answer, which is padded", "using the link")
+    for name, measured in zip(names, zip(*times, strict=True), strict=True):
+        report.row(name, median(measured) * 1000)
 
 
 async def _actions(owner: Person, project: Project) -> None:
@@ -97,6 +118,7 @@ async def pages(owner: Person, project: Project) -> dict[str, str]:
             f"Settings: {tab}": f"/settings/{tab}"
             for tab in ("sender", "fields", "pictures", "people", "tokens", "webhooks", "log")
         },
+        "Settings: checks": "/settings/checks",
     }
 
 

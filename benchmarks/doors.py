@@ -11,11 +11,14 @@ import aiohttp
 
 from benchmarks import report
 from benchmarks.bodies import body
+from benchmarks.hostile import TEXT_BLOCK
 from benchmarks.rig import milliseconds, new_world, sink
 from newsletter_api.client import Client
 from newsletter_api.operations import ROUTES
 from support import World, readers
 from support.consent import NO_LIMITS, Consent
+from support.subject_tests import TEST, track
+from support.welcome import step
 
 
 async def doors() -> None:
@@ -25,6 +28,9 @@ async def doors() -> None:
         async with sink(world):
             await _operations(world)
             await _commands(world)
+        # The sink would fail the check of the provider, and the sender has no DNS records.
+        checks = ["doctor", "settings", "database", "provider", "public-url"]
+        await _time_command(world, "`doctor`, but for DNS", checks)
 
 
 async def _operations(world: World) -> None:
@@ -44,6 +50,15 @@ async def _operations(world: World) -> None:
         address = f"new{next(numbers)}@example.org"
         return {"email": address, "consent": True, "consent_version": "v1"}
 
+    async def to_publish() -> dict[str, Any]:
+        return {"name": f"Series {next(numbers)}"}
+
+    async def to_report() -> dict[str, Any]:
+        event = {"provider": "relay", "type": "SOFT_BOUNCE", "event_id": str(next(numbers))}
+        return event | {"email": "reader2@example.org", "occurred_at": sent["sent_at"]}
+
+    await track(world)
+    steps = [step(f"{day}d", f"Day {day}", f"Day {day}. " * 200) for day in range(10)]
     cases = [
         ("create, 2 KB", "create_newsletter", small),
         ("list of 20", "list_newsletters", {}),
@@ -66,6 +81,20 @@ async def _operations(world: World) -> None:
         ("list links", "list_links", of_sent),
         ("growth figures", "get_project_figures", {}),
         ("read the event feed", "read_event_feed", {}),
+        ("preview, 2 KB", "preview_newsletter", {"subject": "News", "body_html": body(2)}),
+        ("preview, 100 KB", "preview_newsletter", {"subject": "News", "body_html": body(100)}),
+        ("render 50 blocks", "render_layout", {"body_layout": {"blocks": [TEXT_BLOCK] * 50}}),
+        ("find repeats, 100 KB", "find_repeats", many | {"subject": "N", "body_html": body(100)}),
+        ("plan a subject test, 50,000", "plan_subject_test", many | {"subject_test": TEST}),
+        ("create a publication", "create_publication", to_publish),
+        ("make a review link", "create_review_link", {"newsletter_uid": big["id"]}),
+        ("read a web copy's state", "get_web_copy", of_sent),
+        ("save a segment", "put_segment", {"key": "x", "filter": {"tag": "x"}}),
+        ("save ten welcome steps", "put_welcome", {"audience_key": "default", "steps": steps}),
+        ("update a contact", "update_contact", {"email": "a@example.org", "first_name": "A"}),
+        ("start a bulk change", "bulk_tag", {"filter": {"tag": "x"}, "add_tags": ["y"]}),
+        ("report a bounce", "process_feedback", to_report),
+        ("list webhooks", "list_webhooks", {}),
     ]
     async with (
         aiohttp.ClientSession(headers={"Authorization": f"Bearer {world.token}"}) as session,
@@ -76,7 +105,7 @@ async def _operations(world: World) -> None:
             route, fields = ROUTES[name], fields | {"project_uid": world.project}
             path = route.path.format(**{field: fields.pop(field) for field in route.path_fields})
             headers = {"If-Match": str(fields.pop("version"))} if "version" in fields else {}
-            options = {"json": fields} if route.method == "POST" else {}
+            options = {"json": fields} if route.method in ("POST", "PUT") else {}
             async with session.request(
                 route.method, world.url + path, headers=headers, raise_for_status=True, **options
             ) as reply:
@@ -107,12 +136,6 @@ async def _operations(world: World) -> None:
 
 
 async def _commands(world: World) -> None:
-    service = {
-        "NEWSLETTER_URL": world.url,
-        "NEWSLETTER_TOKEN": world.token,
-        "NEWSLETTER_PROJECT": world.project,
-    }
-
     def sending(count: int) -> list[object]:
         committees = ", ".join(world.draft_fields(readers(count))["committee_uids"])
         issue = world.folder / f"{count}.html"
@@ -122,10 +145,6 @@ async def _commands(world: World) -> None:
         )
         return ["send", issue, "--yes", "--again"]
 
-    async def run(arguments: list[object]) -> None:
-        result = await world.command(*arguments, **service)
-        assert result.status == 0, result.stderr
-
     report.table("Command line", "Median, ms")
     for title, arguments in {
         "`--help`": ["--help"],
@@ -133,7 +152,25 @@ async def _commands(world: World) -> None:
         "`report`": ["report"],
         "`contact export`": ["contact", "export", "reader1@example.org"],
         "`contact search`": ["contact", "search", "new1"],
+        "`events`": ["events"],
+        "`segment list`": ["segment", "list"],
+        "`welcome show`": ["welcome", "show"],
+        "`user list`": ["user", "list"],
         "`send`, 100 readers": sending(100),
         "`send`, 50,000 readers": sending(50_000),
     }.items():
-        report.row(title, median(await milliseconds(lambda a=arguments: run(a), 3)))
+        await _time_command(world, title, arguments)
+
+
+async def _time_command(world: World, title: str, arguments: list[object]) -> None:
+    service = {
+        "NEWSLETTER_URL": world.url,
+        "NEWSLETTER_TOKEN": world.token,
+        "NEWSLETTER_PROJECT": world.project,
+    }
+
+    async def run() -> None:
+        result = await world.command(*arguments, **service)
+        assert result.status == 0, result.stderr
+
+    report.row(title, median(await milliseconds(run, 3)))

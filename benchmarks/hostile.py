@@ -9,7 +9,7 @@ from benchmarks.bodies import body
 from benchmarks.rig import milliseconds, new_world
 
 _LINKS = "".join(f'<a href="https://example.org/{n}">{n}</a>' for n in range(2300))
-_TEXT_BLOCK = {"block_type": "text", "content": {"body": "<p>Some words.</p>" * 20}}
+TEXT_BLOCK = {"block_type": "text", "content": {"body": "<p>Some words.</p>" * 20}}
 _FORMATTED_BLOCK = {"block_type": "text", "content": {"body": "<b>x</b>" * 9000}}
 _BODIES = {
     "ordinary, 100 KB": ("body_html", body(100)),
@@ -28,8 +28,8 @@ _BODIES = {
     "Markdown, 8,000 bare addresses": ("body_markdown", "www.a.org/b " * 8_000),
     "Markdown, unclosed footnotes": ("body_markdown", "[^a]: x\n\n" + "[^" * 50_000),
     "8 MB that hold no picture": ("body_html", "data:" + "a " * 4_000_000),
-    "layout, 50 ordinary blocks": ("body_layout", {"blocks": [_TEXT_BLOCK] * 50}),
-    "layout, 1,000 blocks": ("body_layout", {"blocks": [_TEXT_BLOCK] * 1000}),
+    "layout, 50 ordinary blocks": ("body_layout", {"blocks": [TEXT_BLOCK] * 50}),
+    "layout, 1,000 blocks": ("body_layout", {"blocks": [TEXT_BLOCK] * 1000}),
     "layout, 45,000 elements": ("body_layout", {"blocks": [_FORMATTED_BLOCK] * 5}),
     "Markdown, nested quotes": ("body_markdown", ">" * 99_999 + "x"),
 }
