@@ -104,7 +104,7 @@ async def test_the_way_back_carries_everyone_who_said_no(private_world):
     suppression = {"email": members[2], "reason": "MANUAL"}
     (await world.call("POST", "newsletter-contacts/suppress", suppression)).expect(200)
     [way_back] = re.findall(
-        r"```sql\n(INSERT.*?)```", (ROOT / "docs/operations.md").read_text(), re.S
+        r"```sql\n(INSERT.*?)```", (ROOT / "docs/migrating-from-go.md").read_text(), re.S
     )
 
     async with world.connect() as conn:
