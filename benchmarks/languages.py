@@ -7,6 +7,8 @@ import timeit
 from dataclasses import replace
 from functools import partial
 
+from msgspec import structs
+
 from benchmarks import report
 from benchmarks.bodies import body
 from newsletter_service.core.mail import Content
@@ -31,7 +33,7 @@ async def languages() -> None:
             render = partial(render_newsletter, content, frame)
             rendered = render()
             stencil = json_stencil({"html": rendered.html, "text": rendered.text})
-            fill = partial(stencil.fill, replace(READER, first_name=name))
+            fill = partial(stencil.fill, structs.replace(READER, first_name=name))
             render_seconds = min(timeit.repeat(render, timer=time.process_time, number=1, repeat=3))
             fill_seconds = min(timeit.repeat(fill, timer=time.process_time, number=_FILLS))
             label = f"{kilobytes} KB in {language}, to {name}"

@@ -4,6 +4,7 @@
 import asyncio
 
 import pytest
+from msgspec.structs import replace
 from structlog.testing import capture_logs
 
 from newsletter_api.states import Reason
@@ -63,8 +64,8 @@ REPLIES = [
     ("DATA", "250 Ok", DOWN),
     ("DATA", HANG_UP, RETRY),
     ("MESSAGE", "250 2.0.0 Ok: queued as 4F1A2B", ACCEPTED),
-    ("MESSAGE", f"250 Ok {SES_ID}", ACCEPTED._replace(message_id=SES_ID)),
-    ("MESSAGE", f"250 Ok: queued as {SENDGRID_ID}", ACCEPTED._replace(message_id=SENDGRID_ID)),
+    ("MESSAGE", f"250 Ok {SES_ID}", replace(ACCEPTED, message_id=SES_ID)),
+    ("MESSAGE", f"250 Ok: queued as {SENDGRID_ID}", replace(ACCEPTED, message_id=SENDGRID_ID)),
     ("MESSAGE", "451 4.3.0 Try later", RETRY),
     ("MESSAGE", "552 5.3.4 Message too big", INVALID),
     ("MESSAGE", "554 Message rejected: Email address is not verified.", SENDER),
@@ -154,7 +155,7 @@ def test_a_line_of_a_real_relay(line, expected):
     if expected in (QUOTA, THROTTLED, SENDER):
         assert {classify(phase, reply) for phase in Phase} == {expected}
     elif expected != REFUSED:
-        assert classify(Phase.MESSAGE, reply) == expected._replace(at_recipient=False)
+        assert classify(Phase.MESSAGE, reply) == replace(expected, at_recipient=False)
 
 
 @pytest.mark.parametrize("pipelining", [True, False])

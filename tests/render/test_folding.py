@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
-from dataclasses import replace
 from html import escape
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from newsletter_service.core.mail import Brand, Sender
 from newsletter_service.core.template import MAX_NAME_LENGTH, fill

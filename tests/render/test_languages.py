@@ -4,6 +4,7 @@
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from newsletter_api.errors import InvalidRequest
 from newsletter_api.layouts import stored_layout
@@ -11,7 +12,7 @@ from newsletter_service.core.mail import Content
 from newsletter_service.render.newsletter import render_newsletter
 from support.rendering import FRAME, PREFERENCES_URL, READER, Copy, render
 
-MUHAMMAD = replace(READER, first_name="محمد")
+MUHAMMAD = structs.replace(READER, first_name="محمد")
 ARABIC = "مرحبا بكم في هذا العدد"
 _LOOKS = """all => all.map(each => {
     const range = document.createRange();
@@ -41,7 +42,7 @@ async def test_a_name_decides_no_direction_and_reorders_nothing(page):
 def test_a_name_is_isolated_only_where_it_could_reorder_text():
     body = '<p>Hi {{ first_name }}!</p><img src="https://example.org/a.png" alt="{{ first_name }}">'
 
-    assert "Hi José!" in render(body, reader=replace(READER, first_name="José")).html
+    assert "Hi José!" in render(body, reader=structs.replace(READER, first_name="José")).html
     mail = render(body, reader=MUHAMMAD)
     assert 'Hi <span dir="auto">محمد</span>!' in mail.html
     assert (mail.body.all("img")[0]["alt"], "Hi محمد!" in mail.text) == ("محمد", True)

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: MIT
-from dataclasses import replace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from newsletter_api.errors import InvalidRequest
 from newsletter_service.core.mail import Brand

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: MIT
 """The date line, placeholders, and what a long mail puts first."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from msgspec.structs import replace
 
 from newsletter_service.core.mail import Brand
 from newsletter_service.core.template import fill

@@ -29,7 +29,7 @@ def mail(**changes):
 
 def reader(number=1, **changes):
     tokens = {"tracking_token": f"{number:a>64}", "unsubscribe_token": f"{number:b>64}"}
-    return replace(Reader(number, 1, f"r{number}@example.org", **tokens), **changes)
+    return Reader(number, **{"attempt": 1, "email": f"r{number}@example.org"} | tokens | changes)
 
 
 async def send_all(provider, readers, message=None):

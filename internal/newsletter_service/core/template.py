@@ -9,6 +9,8 @@ from enum import StrEnum
 from operator import itemgetter
 from urllib.parse import quote
 
+import msgspec
+
 MAX_NAME_LENGTH = 64
 RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 """Unicode's ranges for right-to-left scripts, for use in a character class."""
@@ -18,8 +20,7 @@ ISOLATED = '<span dir="auto">{}</span>'
 _REORDERS = re.compile(f"[{RIGHT_TO_LEFT}\u200f\u202a-\u202e\u2066-\u2069]")
 
 
-@dataclass(slots=True)
-class Reader:
+class Reader(msgspec.Struct, gc=False):
     """One claimed ledger row, with everything that a slot can ask for."""
 
     delivery_id: int

@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 
 import httpx
 import structlog
+from msgspec.structs import replace
 
 from newsletter_api.states import Reason
 from newsletter_service.core.errors import SetupError
@@ -198,7 +199,7 @@ class ResendProvider:
         """Replicas share the allowance, so a short wait between successes is no outage."""
         if max(seconds, time.monotonic() - self._taken_at) < MAX_WAIT_SECONDS:
             return RELEASED
-        return outcome._replace(retry_after=seconds)
+        return replace(outcome, retry_after=seconds)
 
 
 @dataclass(frozen=True)

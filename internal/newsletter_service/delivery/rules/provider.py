@@ -3,7 +3,9 @@
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+import msgspec
 
 from newsletter_api.states import Reason
 from newsletter_service.core.mail import Mail
@@ -42,7 +44,7 @@ class Probe(Enum):
     """The provider has no such question, or there was no address to ask about."""
 
 
-class Outcome(NamedTuple):
+class Outcome(msgspec.Struct, frozen=True, gc=False):
     verdict: Verdict
     reason: Reason | None = None
     message_id: str | None = None

@@ -32,6 +32,10 @@ class Candidates:
     """The keys of the fields whose values the ledger keeps, for the mail's merge tags."""
 
 
+# As JSON, long lists reach Postgres in half the time that arrays take.
+_MEMBERS = """ROWS FROM (jsonb_array_elements_text($4), jsonb_array_elements_text($5),
+    jsonb_array_elements_text($6)) AS m (email, first_name, last_name)"""
+_MEMBERS_BY_ADDRESS = f"(SELECT coalesce(jsonb_object_agg(email, true), '{{}}') FROM {_MEMBERS})"
 _SUBSCRIBERS = """SELECT contact_id FROM mailing.subscriptions
     WHERE audience_id = ANY($3) AND status = 'ACTIVE'"""
 _SUBSCRIBER_COUNT = """(SELECT sum(step) FROM mailing.subscription_counts
@@ -60,13 +64,13 @@ def _eligible(candidates: Candidates, arguments: list[object]) -> str:
     return f"""
         SELECT m.email COLLATE "C" AS email, m.first_name, m.last_name, c.fields,
                c.opted_out_at IS NULL AS via_committee, {eligibility.SUBSCRIBED} AS via_audience
-        FROM unnest($4::text[], $5::text[], $6::text[]) AS m (email, first_name, last_name)
+        FROM {_MEMBERS}
         LEFT JOIN LATERAL (SELECT * FROM mailing.contacts
                            WHERE email = m.email AND project_uid = $1 OFFSET 0) c ON true
         WHERE {eligibility.refusal("m.email", "true")} IS NULL AND {member_matches}
         UNION ALL
         SELECT c.email, c.first_name, c.last_name, c.fields, false, true FROM {subscribers}
-            AND NOT (SELECT jsonb_object($4, $4)) ? c.email
+            AND NOT {_MEMBERS_BY_ADDRESS} ? c.email
             AND {eligibility.refusal("c.email", "true")} IS NULL
     """
 

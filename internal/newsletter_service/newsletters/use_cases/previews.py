@@ -2,11 +2,11 @@
 """Previews and test sends."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from uuid import UUID, uuid4
 
 import orjson
+from msgspec.structs import replace
 
 from newsletter_api import previews as api
 from newsletter_api.control import Delivery

@@ -4,9 +4,9 @@
 import asyncio
 import itertools
 import time
-from dataclasses import dataclass
 from typing import Protocol
 
+import msgspec
 import nats
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -31,8 +31,7 @@ class Sender(Protocol):
     async def finish(self, request: "Request", outcome: Outcome) -> None: ...
 
 
-@dataclass(slots=True, eq=False)
-class Request:
+class Request(msgspec.Struct, eq=False):
     sender: Sender
     reader: Reader
     report: OnOutcome
