@@ -13,7 +13,8 @@ import newsletter_service
 from newsletter_service.core.languages.language import CATALOGUES
 
 SOURCE = Path(newsletter_service.__file__).parent
-EXTRACTORS = [("**.py", "python"), ("*/templates/**.html", "jinja2")]
+# The console is only in English.
+EXTRACTORS = [("console/**", "ignore"), ("**.py", "python"), ("*/templates/**.html", "jinja2")]
 
 
 def source_messages() -> Catalog:
