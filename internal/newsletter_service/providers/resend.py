@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from newsletter_api.states import Reason
 from newsletter_service.core.errors import SetupError
+from newsletter_service.core.http_client import HttpClient
 from newsletter_service.core.loopback import is_loopback
 from newsletter_service.core.mail import Mail
 from newsletter_service.core.template import Field, Reader, Slot, Stencil
@@ -66,7 +67,7 @@ class ResendProvider:
         self._taken_at = -MAX_WAIT_SECONDS
         self._allowance = Allowance()
         self._timeout = timeout
-        self._http = httpx.AsyncClient(
+        self._http = HttpClient(
             base_url=_checked(base_url),
             headers={
                 "Authorization": f"Bearer {api_key.strip()}",

@@ -4,13 +4,13 @@
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 
-import httpx
 import nats
 
 from newsletter_service.contacts.sql import retained_hashes
 from newsletter_service.core.bus import Bus, open_bus
 from newsletter_service.core.database import INDEXES_ONLY, Connection
 from newsletter_service.core.errors import SetupError
+from newsletter_service.core.http_client import HttpClient
 from newsletter_service.core.keys import KeyRing, Purpose
 from newsletter_service.core.settings import Settings
 from newsletter_service.core.wiring import Resources
@@ -33,7 +33,7 @@ async def open_resources(
     worker_db = await enter(connect(settings, _WORKER_CONNECTIONS, INDEXES_ONLY))
     probe_db = await enter(connect(settings, 1))
     bus = await _bus(stack, settings, on_bus_closed)
-    http = await enter(httpx.AsyncClient())
+    http = await enter(HttpClient())
     return Resources(
         settings=settings,
         authors_db=authors_db,

@@ -35,10 +35,11 @@ def json_object(body: bytes) -> dict[str, Any]:
 def as_api_error(error: Exception) -> ApiError:
     """What a caller may be told. The cause of most 5xx errors goes to the log alone."""
     if isinstance(error, ApiError) and error.status < 500:
-        return error
+        # Its traceback would tie the caller's frame, and so the request's body, into a cycle.
+        return error.with_traceback(None)
     log.error("request failed", exc_info=error)
     if isinstance(error, ExplainedOutage):
-        return error
+        return error.with_traceback(None)
     if isinstance(error, ApiError):
         return type(error)(
             "internal server error", retry_after=error.retry_after, reason=error.reason
