@@ -95,17 +95,16 @@ class GroupedMail:
 
     async def _publish(self, requests: list[Request], group: str | None) -> None:
         stencil, by_handle, limit = self._stencil(group), self._by_handle, self._bus.max_payload
-        # A header costs both sides a twentieth of their time. In a trace that nobody records, the
-        # first rows are enough to tie the two services' logs together.
-        traced = self._sampled or not (requests and _group_number(requests[0]))
-        headers = self._headers if traced else None
         for request in requests:
             request.group, request.by_handle = group, by_handle
             payload = stencil.fill(request.reader)
             if len(payload) > limit:
                 await self.finish(request, Outcome(Verdict.REJECTED, Reason.INVALID_MESSAGE))
             else:
-                await self._inbox.publish(request, payload, headers)
+                # A header costs both sides a twentieth of their time. In a trace that nobody
+                # records, the first rows are enough to tie the two services' logs together.
+                traced = self._sampled or not _group_number(request)
+                await self._inbox.publish(request, payload, self._headers if traced else None)
 
     def _stencil(self, group: str | None) -> Stencil:
         if group not in self._stencils:
