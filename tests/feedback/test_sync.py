@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 import json
+from datetime import timedelta
 
 import pytest
 
@@ -114,17 +115,28 @@ async def test_pushed_events_count_at_once_even_ahead_of_the_receipt(world):
     assert await suppression(world, B) is None
 
 
-async def test_a_pushed_complaint_is_not_read_back_as_a_bounce(world):
+@pytest.mark.parametrize("pushed_first", [True, False])
+async def test_a_pushed_complaint_is_not_read_back_as_a_bounce(world, pushed_first):
     world.email.generation = 2
     world.email.overrides[GET_STATUS] = {"error": "service busy"}
     newsletter = await world.publish([A, B])
-    await world.email.complain(await world.mail_to(A))
-    await figures(world, newsletter, complaints=1)
+    mail = await world.mail_to(A)
+    await world.email.complain(mail, push=pushed_first)
+    if pushed_first:
+        await figures(world, newsletter, complaints=1)
 
     await world.email.deliver(await world.mail_to(B), push=False)
     del world.email.overrides[GET_STATUS]
+    await figures(world, newsletter, deliveries_reported=True)
+    if not pushed_first:
+        await world.email.complain(mail)
 
-    await figures(world, newsletter, deliveries_reported=True, bounces=0, failed=0)
+    async def lease_ended():
+        pause = await next_sync(world, newsletter)
+        return pause is None or pause < timedelta(seconds=30)
+
+    await eventually(lease_ended)
+    await figures(world, newsletter, complaints=1, deliveries_reported=True, bounces=0, failed=0)
     assert len(await feedback_history(world, A)) == 1
 
 

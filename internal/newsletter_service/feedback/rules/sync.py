@@ -15,7 +15,6 @@ class Undecided(NamedTuple):
     email: str
     message_id: str | None
     handle: str | None
-    complained: bool
 
 
 class Record(NamedTuple):

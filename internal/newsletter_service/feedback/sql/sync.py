@@ -73,8 +73,7 @@ async def undecided(conn: Connection, send_id: int, start: int, count: int) -> l
     first = id_range(send_id)[0] + start
     rows = await conn.fetch(
         """
-        SELECT id, email, message_id, provider_group, complained_at IS NOT NULL
-        FROM mailing.deliveries
+        SELECT id, email, message_id, provider_group FROM mailing.deliveries
         WHERE id BETWEEN $1 AND $2 AND attempt > 0 AND state NOT IN ('failed', 'skipped')
           AND email IS NOT NULL AND delivered_at IS NULL AND bounced_at IS NULL
         """,
@@ -82,6 +81,14 @@ async def undecided(conn: Connection, send_id: int, start: int, count: int) -> l
         first + count - 1,
     )
     return [Undecided(*row) for row in rows]
+
+
+async def complained(conn: Connection, delivery_ids: list[int]) -> set[int]:
+    rows = await conn.fetch(
+        "SELECT id FROM mailing.deliveries WHERE id = ANY($1) AND complained_at IS NOT NULL",
+        delivery_ids,
+    )
+    return {row[0] for row in rows}
 
 
 async def handles(conn: Connection, send_id: int, start: int, count: int) -> list[str]:

@@ -15,13 +15,14 @@ from newsletter_service.delivery.rules.evidence import EvidenceOfDelivery
 from newsletter_service.feedback.rules.sync import ProviderRecords, Record
 from newsletter_service.feedback.sql import sync
 from newsletter_service.feedback.sql.sync import Turn
-from newsletter_service.feedback.use_cases.feedback import Feedback
+from newsletter_service.feedback.use_cases.feedback import Feedback, Matched
 
 log = structlog.get_logger()
 
 _ROWS_PER_TURN = 10_000
 _NEIGHBOURS = 1000
 _LEASE_SECONDS = 60
+_PUSH_SECONDS = 2
 
 
 class Sync:
@@ -43,13 +44,16 @@ class Sync:
 
     async def _take(self, turn: Turn, stop: asyncio.Event) -> None:
         answered = True
+        failures: list[Matched] = []
         try:
             # Stop reading at shutdown: the turn is repeated, and a silent peer would delay it.
-            await unless_stopped(stop, self._read(turn))
+            await unless_stopped(stop, self._read(turn, failures))
         except Unavailable as error:
             # The next turn still moves on, so that one bad group cannot block the later ones.
             log.warning("could not read the provider's records", exc_info=error)
             answered = False
+        if failures:
+            await unless_stopped(stop, self._apply_bounces(failures))
         following = turn.start + _ROWS_PER_TURN
         async with self._db.connection() as conn:
             if stop.is_set():
@@ -61,7 +65,7 @@ class Sync:
             else:
                 await sync.back_off(conn, turn.send_id, following)
 
-    async def _read(self, turn: Turn) -> None:
+    async def _read(self, turn: Turn, failures: list[Matched]) -> None:
         async with self._db.connection() as conn:
             rows = await sync.undecided(conn, turn.send_id, turn.start, _ROWS_PER_TURN)
             if not rows:
@@ -71,7 +75,8 @@ class Sync:
         renewed = began = time.monotonic()
         async with aclosing(self._records.read(turn.group_id, rows, handles)) as pages:
             async for records in pages:
-                await self._apply(records)
+                await self._apply_deliveries(records)
+                failures += _matched(records, FeedbackType.SOFT_BOUNCE)
                 # Sleep three times as long as the page took, to spare the peer and Postgres.
                 await asyncio.sleep(min(3 * (time.monotonic() - began), 2))
                 began = time.monotonic()
@@ -80,18 +85,30 @@ class Sync:
                     async with self._db.connection() as conn:
                         await sync.postpone(conn, turn.send_id, turn.start, _LEASE_SECONDS)
 
-    async def _apply(self, records: list[Record]) -> None:
+    async def _apply_deliveries(self, records: list[Record]) -> None:
         await self._feedback.apply(
-            [
-                (row.delivery_id, event)
-                for row, _, events in records
-                for event in events
-                # A record shows a complaint as a failure too.
-                if not (row.complained and event.type is FeedbackType.SOFT_BOUNCE)
-            ],
+            _matched(records, FeedbackType.DELIVERED),
             [
                 EvidenceOfDelivery(row.delivery_id, message_id=message_id)
                 for row, message_id, _ in records
                 if row.message_id is None
             ],
         )
+
+    async def _apply_bounces(self, failures: list[Matched]) -> None:
+        """A record shows a complaint as a failure too, and may be read before it is pushed."""
+        await asyncio.sleep(_PUSH_SECONDS)
+        async with self._db.connection() as conn:
+            complained = await sync.complained(conn, [row_id for row_id, _ in failures])
+        await self._feedback.apply(
+            [(row_id, event) for row_id, event in failures if row_id not in complained]
+        )
+
+
+def _matched(records: list[Record], kind: FeedbackType) -> list[Matched]:
+    return [
+        (row.delivery_id, event)
+        for row, _, events in records
+        for event in events
+        if event.type is kind
+    ]
