@@ -12,6 +12,7 @@ from newsletter_service.analytics.rules.tracking import OPEN
 from newsletter_service.analytics.sql import tracking
 from newsletter_service.core.database import use_indexes_only
 from newsletter_service.delivery.rules.ledger import id_range
+from newsletter_service.delivery.sql import ledger_parts
 from support import World, eventually
 from support.console import Person
 from support.console_import import ImportPage
@@ -56,11 +57,8 @@ async def _sent_to_all(world: World, draft: dict[str, str]) -> str:
     (await world.send(draft)).expect(200, 202)
     [(send_id,)] = await world.sql("SELECT id FROM sends WHERE newsletter_id = $1", draft["id"])
     await world.sql("UPDATE sends SET paused = true, sync_at = NULL")
-
-    async def is_written() -> bool:
-        return not await world.sql("SELECT FROM ledger_parts LIMIT 1")
-
-    await eventually(is_written, 300)
+    async with world.connect() as conn:
+        await ledger_parts.write_out(conn, send_id)
     await world.sql(
         """
         UPDATE deliveries SET state = 'accepted', accepted_at = now()

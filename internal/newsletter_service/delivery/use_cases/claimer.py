@@ -14,12 +14,7 @@ from newsletter_service.core.keys import KeyRing
 from newsletter_service.core.template import Reader
 from newsletter_service.delivery.rules.judge import Pace
 from newsletter_service.delivery.rules.ledger import SendKind, may_resend
-from newsletter_service.delivery.rules.provider import (
-    RELEASED,
-    EncodedMail,
-    Outcome,
-    Verdict,
-)
+from newsletter_service.delivery.rules.provider import RELEASED, EncodedMail, Outcome, Verdict
 from newsletter_service.delivery.sql import claims, sends
 from newsletter_service.delivery.use_cases.active_sends import ActiveSend
 from newsletter_service.delivery.use_cases.batches import Batches, Request

@@ -14,9 +14,7 @@ from newsletter_service.core.database import Database
 from newsletter_service.core.keys import KeyRing
 from newsletter_service.core.limits.rate import Rate
 from newsletter_service.delivery.rules.ledger import SendKind
-from newsletter_service.delivery.rules.provider import (
-    MailProvider,
-)
+from newsletter_service.delivery.rules.provider import MailProvider
 from newsletter_service.delivery.use_cases.active_sends import ActiveSends
 from newsletter_service.delivery.use_cases.batches import Batches
 from newsletter_service.delivery.use_cases.claimer import Claimer

@@ -12,10 +12,7 @@ from newsletter_service.contacts.sql import (
 )
 from newsletter_service.core.database import Connection
 from newsletter_service.delivery.sql import delivery_feedback
-from newsletter_service.feedback.rules.feedback import (
-    ProviderEvent,
-    SuppressionPolicy,
-)
+from newsletter_service.feedback.rules.feedback import ProviderEvent, SuppressionPolicy
 from newsletter_service.feedback.sql import announcing, feedback
 
 _UNPROCESSED = api.FeedbackResult(processed=False, suppressed=False)

@@ -15,9 +15,7 @@ from newsletter_api import feedback as api
 from newsletter_api.states import FeedbackType
 from newsletter_service.consent.sql import confirmations
 from newsletter_service.consent.use_cases.confirmation_history import log_as_sent
-from newsletter_service.contacts.sql import (
-    contacts,
-)
+from newsletter_service.contacts.sql import contacts
 from newsletter_service.core import locks
 from newsletter_service.core.caller import Caller
 from newsletter_service.core.database import Connection, Database

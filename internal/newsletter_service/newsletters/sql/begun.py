@@ -10,6 +10,8 @@ from newsletter_service.core.database import Connection, Database
 from newsletter_service.delivery.sql import ledger_parts, sends
 from newsletter_service.delivery.sql.sends import Progress
 
+_NOT_BEGUN = "the newsletter has not begun sending"
+
 
 async def find_send(conn: Connection, ref: NewsletterRef) -> int | None:
     """None if the newsletter has not begun sending. Raises NotFound."""
@@ -28,7 +30,10 @@ async def find_send(conn: Connection, ref: NewsletterRef) -> int | None:
 
 
 async def get_send(conn: Connection, ref: NewsletterRef) -> int:
-    return (await progress(conn, ref)).id
+    send_id = await find_send(conn, ref)
+    if send_id is None:
+        raise Conflict(_NOT_BEGUN)
+    return send_id
 
 
 async def progress(
@@ -36,7 +41,7 @@ async def progress(
     ref: NewsletterRef,
     *,
     lock: bool = False,
-    refusal: str = "the newsletter has not begun sending",
+    refusal: str = _NOT_BEGUN,
 ) -> Progress:
     send_id = await find_send(conn, ref)
     send = None if send_id is None else await sends.progress(conn, send_id, lock=lock)

@@ -35,7 +35,8 @@ class Candidates:
 # As JSON, long lists reach Postgres in half the time that arrays take.
 _MEMBERS = """ROWS FROM (jsonb_array_elements_text($4), jsonb_array_elements_text($5),
     jsonb_array_elements_text($6)) AS m (email, first_name, last_name)"""
-_MEMBERS_BY_ADDRESS = f"(SELECT coalesce(jsonb_object_agg(email, true), '{{}}') FROM {_MEMBERS})"
+_MEMBERS_BY_ADDRESS = """(SELECT coalesce(jsonb_object_agg(address, true), '{}')
+    FROM jsonb_array_elements_text($4) AS address)"""
 _SUBSCRIBERS = """SELECT contact_id FROM mailing.subscriptions
     WHERE audience_id = ANY($3) AND status = 'ACTIVE'"""
 _SUBSCRIBER_COUNT = """(SELECT sum(step) FROM mailing.subscription_counts
