@@ -311,6 +311,20 @@ async def test_replicas_share_the_work_and_a_crash_loses_no_row(private_world):
     assert [row["count"] for row in await world.sql("TABLE reason_totals")] == [6000]
 
 
+async def test_a_send_that_is_locked_for_a_moment_does_not_wait_for_the_next_look(world, old):
+    other = await world.publish(**to_audience(None))
+    await age(world, other, 40)
+
+    # As the sync of the provider's records does, which also begins when a replica starts.
+    async with world.connect() as conn, conn.transaction():
+        await conn.execute("UPDATE sends SET sync_from = 0 WHERE newsletter_id = $1", old["id"])
+        await world.start(role="worker", **RETENTION)
+        await until_true(world, "count(*) = 1 FROM pruned_sends")
+        await asyncio.sleep(0.5)
+
+    await until_true(world, "count(*) = 2 FROM pruned_sends")
+
+
 async def test_the_console_says_so(world, old, window_in):
     await prune(world)
     page, said = f"/newsletters/{old['id']}", "What each reader did is no longer kept."

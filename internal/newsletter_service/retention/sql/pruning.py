@@ -25,17 +25,23 @@ def _ago(seconds: str) -> str:
     return f"now() - make_interval(secs => {seconds})"
 
 
+_EXPIRED = f"""
+    SELECT id FROM mailing.sends s
+    WHERE kind = 'newsletter' AND {_AT_REST} AND NOT {REST_WAITS}
+      AND greatest(started_at, settled_at) < {_ago("$1")} AND {PRUNED_AT} IS NULL
+      AND (SELECT status FROM mailing.newsletters WHERE id = s.newsletter_id) = 'sent'
+"""
+
+
+async def any_expired(conn: Connection, seconds: float) -> bool:
+    """Whether a send is still to be marked, locked or not."""
+    return bool(await conn.fetchval(f"SELECT EXISTS ({_EXPIRED})", seconds))
+
+
 async def lock_expired(conn: Connection, seconds: float) -> int | None:
     """A send to mark. A retry changes the send's row, so it either comes first or sees the mark."""
     send_id: int | None = await conn.fetchval(
-        f"""
-        SELECT id FROM mailing.sends s
-        WHERE kind = 'newsletter' AND {_AT_REST} AND NOT {REST_WAITS}
-          AND greatest(started_at, settled_at) < {_ago("$1")} AND {PRUNED_AT} IS NULL
-          AND (SELECT status FROM mailing.newsletters WHERE id = s.newsletter_id) = 'sent'
-        ORDER BY id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
-        """,
-        seconds,
+        f"{_EXPIRED} ORDER BY id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED", seconds
     )
     return send_id
 

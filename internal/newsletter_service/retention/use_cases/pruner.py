@@ -10,7 +10,7 @@ import asyncio
 import structlog
 
 from newsletter_service.analytics.sql import reports, tracking
-from newsletter_service.core.background import every, wait
+from newsletter_service.core.background import wait, when_woken
 from newsletter_service.core.database import Connection, Database, use_indexes_only
 from newsletter_service.delivery.sql import sends
 from newsletter_service.retention.sql import pruning
@@ -21,6 +21,7 @@ _ROWS_AT_ONCE = 1000
 _HITS_AT_ONCE = 5000
 _SECONDS_BETWEEN_STEPS = 0.05
 _SECONDS_BETWEEN_LOOKS = 60
+_SECONDS_AFTER_A_LOCKED_SEND = 1
 
 
 class Pruner:
@@ -29,14 +30,22 @@ class Pruner:
         self._seconds = seconds
 
     async def run(self, stop: asyncio.Event) -> None:
+        look_again = asyncio.Event()
+
         async def catch_up() -> None:
             async with self._db.connection() as conn:
                 await pruning.advance_horizons(conn, self._seconds)
             for step in (self._mark_next, _remove_batch):
                 while not stop.is_set() and await self._db.transaction(step):
                     await wait(stop, _SECONDS_BETWEEN_STEPS)
+            # A send is passed over while its row is locked, as by the sync or a late bounce.
+            async with self._db.connection() as conn:
+                passed_over = await pruning.any_expired(conn, self._seconds)
+            if passed_over:
+                await wait(stop, _SECONDS_AFTER_A_LOCKED_SEND)
+                look_again.set()
 
-        await every(_SECONDS_BETWEEN_LOOKS, catch_up)(stop)
+        await when_woken(look_again, catch_up, or_every=_SECONDS_BETWEEN_LOOKS)(stop)
 
     async def _mark_next(self, conn: Connection) -> bool:
         await use_indexes_only(conn)
