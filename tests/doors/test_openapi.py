@@ -60,6 +60,8 @@ async def test_a_field_that_is_left_out_is_told_from_one_that_is_null(world):
 
 
 async def test_the_page_tries_a_request_and_asks_no_other_host(world, page):
+    # Swagger UI computes for two seconds, which is many times that beside other tests.
+    page.set_default_timeout(60_000)
     asked, problems = [], []
     page.on("request", lambda request: asked.append(request.url))
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))

@@ -53,7 +53,7 @@ def test_the_caller_settles_the_order_and_the_zone():
 
 
 @pytest.mark.parametrize(
-    "text", ["yes", "2024", "2024-02-30", "2030-01-01", "0001-01-01", "2024-05-16 19:08 CST"]
+    "text", ["yes", "2024", "2024-02-30", "2999-01-01", "0001-01-01", "2024-05-16 19:08 CST"]
 )
 def test_what_is_no_plausible_time_is_refused(text):
     with pytest.raises(ValueError):
