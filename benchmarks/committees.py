@@ -5,8 +5,9 @@ import asyncio
 import time
 
 from benchmarks import report
-from benchmarks.rig import milliseconds, new_world, peak_megabytes
+from benchmarks.rig import milliseconds, new_world
 from support import readers
+from support.memory import peak_megabytes
 
 
 async def committees() -> None:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from benchmarks import report
 from benchmarks.imports import upload, write_export
-from benchmarks.rig import new_world, peak_megabytes
+from benchmarks.rig import new_world
 from support import World
 from support.contacts import Contacts
+from support.memory import peak_megabytes
 
 ROWS = 1_000_000
 _TRIES = 7

@@ -8,11 +8,12 @@ from pathlib import Path
 import aiohttp
 
 from benchmarks import report
-from benchmarks.rig import milliseconds, new_world, peak_megabytes
+from benchmarks.rig import milliseconds, new_world
 from support import World
 from support.console import person_in
 from support.console_import import ImportPage
 from support.importing import MAILCHIMP_HEADER, Lists, counts
+from support.memory import peak_megabytes
 
 _HEADER = MAILCHIMP_HEADER.format("LAST_CHANGED")
 _COLUMNS = ", ".join(f"{name.replace(' ', '_')} text" for name in _HEADER.strip().split(","))

@@ -97,11 +97,6 @@ async def send_rate(world: World, **fields: object) -> float:
     return newsletter["total_recipients"] / seconds
 
 
-def peak_megabytes(process: Process) -> float:
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) / 1024
-
-
 async def milliseconds(work: Callable[[], Awaitable[object]], times: int = 21) -> list[float]:
     """Each run's duration, shortest first."""
     durations = []

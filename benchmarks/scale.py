@@ -8,10 +8,11 @@ from typing import Any
 
 from benchmarks import report, tracking
 from benchmarks.bodies import body
-from benchmarks.rig import audience_of, milliseconds, new_world, peak_megabytes, send_rate, sink
+from benchmarks.rig import audience_of, milliseconds, new_world, send_rate, sink
 from newsletter_service.core.keys import KeyRing, Purpose
 from support import World, eventually
 from support.consent import Consent
+from support.memory import peak_megabytes
 
 
 async def scale() -> None:

@@ -9,8 +9,8 @@ import httpx
 class HttpClient(httpx.AsyncClient):
     """Frees a request and its response as soon as the caller lets go of them.
 
-    An httpx response and its stream refer to each other. The service collects such cycles rarely,
-    so hundreds of large bodies, such as Resend's batches, would pile up in between.
+    An httpx response and its stream refer to each other. A cycle that lasts as long as a request
+    is collected rarely, so large bodies, such as Resend's batches, would pile up in between.
     """
 
     async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:

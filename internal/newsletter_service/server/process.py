@@ -2,7 +2,6 @@
 """The life of a serving process: start-up, signals and an orderly stop."""
 
 import asyncio
-import gc
 import signal
 import socket
 from collections.abc import AsyncIterator
@@ -78,7 +77,6 @@ async def run(settings: Settings, role: Role) -> None:
             )
             workers = service.workers if role.sends_mail else []
             async with _listening(app, settings), running(*workers, stop=stopping):
-                _collect_garbage_rarely()
                 log.info("started", role=role, port=settings.port, provider=provider.name)
                 await stopping.wait()
                 log.info("stopping")
@@ -86,12 +84,6 @@ async def run(settings: Settings, role: Role) -> None:
                 await nats_door.aclose()
     if bus_closed.is_set():
         raise SetupError("NATS_URL: the connection was closed for good")
-
-
-def _collect_garbage_rarely() -> None:
-    """A send makes many short-lived objects and no cycles, so collecting often is wasted."""
-    gc.freeze()
-    gc.set_threshold(20_000)
 
 
 @asynccontextmanager

@@ -25,6 +25,7 @@ from newsletter_service.projects import wiring as projects
 from newsletter_service.retention import wiring as retention
 from newsletter_service.search import wiring as search
 from newsletter_service.segments import wiring as segments
+from newsletter_service.server.garbage import collect_garbage
 from newsletter_service.sign_in import wiring as sign_in
 from newsletter_service.subject_tests import wiring as subject_tests
 from newsletter_service.webhooks import wiring as webhooks
@@ -64,7 +65,7 @@ def watchers(resources: Resources, dispatcher: Dispatcher | None, measured: bool
         "unsubscribes": resources.unsubscribes_db,
     }
     watchdog = Watchdog(resources.probe_db, list(pools.values()))
-    workers = [every(1, watchdog.check)]
+    workers = [every(1, watchdog.check), collect_garbage]
     if measured:
         vitals.watch_pools(pools | {"worker": resources.worker_db}, watchdog)
         workers.append(vitals.watch_backlog(resources.worker_db))
