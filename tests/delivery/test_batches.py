@@ -32,8 +32,8 @@ SAY_NO = """INSERT INTO mailing.contacts (project_uid, email, opted_out_at, opt_
 @pytest.fixture(scope="module")
 async def db(postgres):
     async with open_database(await postgres.create_database(), 6, planner=INDEXES_ONLY) as db:
-        async with db.connection() as conn:
-            await migrations.apply(conn)
+        async with db.connection() as conn, db.connection() as builder:
+            await migrations.apply(conn, builder)
         yield db
 
 

@@ -45,8 +45,8 @@ STAYS = [
 @pytest.fixture(scope="module")
 async def db(postgres):
     async with open_database(await postgres.create_database(), 3, planner=INDEXES_ONLY) as db:
-        async with db.connection() as conn:
-            await migrations.apply(conn)
+        async with db.connection() as conn, db.connection() as builder:
+            await migrations.apply(conn, builder)
         yield db
 
 

@@ -2,10 +2,12 @@
 import asyncio
 import json
 
+import asyncpg
+
 from newsletter_sandbox.email_service import SEND_EMAIL
 from newsletter_sandbox.ports import free_port
 from newsletter_service.schema import migrations
-from support import readers
+from support import eventually, readers
 from support.postgres_tools import psql
 
 
@@ -17,6 +19,26 @@ async def test_five_replicas_start_together_on_an_empty_database(private_world):
     applied = await world.sql("SELECT name FROM migrations ORDER BY name")
     assert [row["name"] for row in applied] == [m.name for m in migrations.known()]
     assert not await world.sql("SELECT FROM pg_tables WHERE schemaname = 'public'")
+
+
+async def test_an_index_build_outlasts_the_databases_statement_timeout(private_world):
+    world = private_world
+    building = """SELECT FROM pg_stat_progress_create_index
+                  WHERE datname = current_database() AND command LIKE '%CONCURRENTLY'"""
+    backup = await asyncpg.connect(world.database_url)
+    name = await backup.fetchval("SELECT current_database()")
+    await backup.execute(f"ALTER DATABASE {name} SET statement_timeout = '3s'")
+
+    # A concurrent build waits for every older snapshot.
+    async with backup.transaction(isolation="repeatable_read"):
+        await backup.execute("SELECT")
+        migrating = asyncio.create_task(world.command("migrate"))
+        await eventually(lambda: world.sql(building))
+        await asyncio.sleep(3.2)
+
+    await backup.close()
+    migrated = await migrating
+    assert (migrated.status, migrated.stderr) == (0, "")
 
 
 async def test_without_bootstrap_an_operator_runs_the_printed_sql(private_world):

@@ -20,13 +20,10 @@ index. $1 and $2 are the range's first and last value. `index` is one statement,
 EXISTS, run outside any transaction. Each step and each batch is recorded as it commits, so an
 interrupted upgrade resumes where it stopped, and no SQL needs to be idempotent.
 
-Replicas that start together take turns, a step or a batch at a time. The lock lasts one
-transaction, so it works through PgBouncer. It is not held during an index build, which would
-deadlock with the snapshot of a replica that waits for the lock.
+Replicas that start together take turns, a step or a batch at a time.
 """
 
 import asyncio
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from textwrap import dedent
@@ -34,15 +31,13 @@ from typing import Any, TypeAlias
 
 import asyncpg
 
+from newsletter_service.schema import turns
 from newsletter_service.schema.steps import Batches, Index, Step, Transaction, split
 
 _Connection: TypeAlias = "asyncpg.Connection[Any]"
 
-# Not the Go service's lock: the two may start at once on one database.
-_LOCK = 7_301_554_820_119_004_417
 # Replaces the pool's command timeout, which asyncpg cannot turn off for one statement.
 _LONGEST_STEP_SECONDS = 24 * 3600
-_POLL_SECONDS = 0.2
 _BEFORE_ANY_KEY = -(2**63) + 1
 
 _BOOKKEEPING = """\
@@ -57,12 +52,6 @@ CREATE TABLE IF NOT EXISTS mailing.migration_progress (
     steps_done integer NOT NULL,
     last_key   bigint NOT NULL
 );
-"""
-_TAKE_TURN = f"""\
-SET LOCAL statement_timeout = 0;
-SET LOCAL lock_timeout = 0;
-SELECT pg_advisory_xact_lock({_LOCK});
-SET LOCAL lock_timeout = '60s';
 """
 
 
@@ -100,17 +89,22 @@ async def from_a_later_release(conn: _Connection) -> list[str]:
     return sorted({row["name"] for row in rows} - {migration.name for migration in known()})
 
 
-async def apply(conn: _Connection, wanted: list[Migration] | None = None) -> list[Migration]:
-    """Returns the migrations that were pending. Other replicas may have run some of their steps."""
+async def apply(
+    conn: _Connection, builder: _Connection, wanted: list[Migration] | None = None
+) -> list[Migration]:
+    """Returns the migrations that were pending. Other replicas may have run some of their steps.
+
+    `builder` is a second connection, which builds indexes while `conn` keeps the turn.
+    """
     plan = await pending(conn, wanted)
     if plan:
-        async with conn.transaction():
-            await _execute(conn, _TAKE_TURN + _BOOKKEEPING)
+        async with turns.take(conn):
+            await _execute(conn, _BOOKKEEPING)
     for migration in plan:
         while await pending(conn, [migration]):
-            # Two replicas can begin the same index at one moment. The loser tries again.
-            with suppress(asyncpg.DeadlockDetectedError):
-                await _advance(conn, migration)
+            async with turns.take(conn):
+                for unfinished in await pending(conn, [migration]):
+                    await _advance(conn, builder, unfinished)
     return plan
 
 
@@ -118,7 +112,7 @@ def script(migrations: list[Migration]) -> str:
     """What `apply` would run, for an operator to run with psql."""
     parts = [
         "\\set ON_ERROR_STOP on\nSET statement_timeout = 0;\n",
-        f"BEGIN;\n{_TAKE_TURN}{_BOOKKEEPING}COMMIT;\n",
+        f"BEGIN;\n{turns.TAKE_IN_SCRIPT}{_BOOKKEEPING}COMMIT;\n",
     ]
     for migration in migrations:
         while migration.steps_done < len(migration.steps):
@@ -127,33 +121,16 @@ def script(migrations: list[Migration]) -> str:
     return "\n".join(parts)
 
 
-async def _advance(conn: _Connection, wanted: Migration) -> None:
+async def _advance(conn: _Connection, builder: _Connection, migration: Migration) -> None:
     """Runs the migration's next step or batch."""
-    async with conn.transaction():
-        await _execute(conn, _TAKE_TURN)
-        unfinished = await pending(conn, [wanted])
-        if not unfinished:
-            return
-        [migration] = unfinished
-        match step := migration.steps[migration.steps_done]:
-            case Transaction():
-                await _execute(conn, f"{step.sql}\n{_step_done(migration)}")
-                return
-            case Batches():
-                await _run_batch(conn, migration, step)
-                return
-            case Index():
-                being_built = await _any_index_being_built(conn)
-                if not being_built:
-                    if await _is_valid(conn, step):
-                        await conn.execute(_step_done(migration))
-                        return
-                    await _execute(conn, _drop(step))
-    if being_built:
-        await asyncio.sleep(_POLL_SECONDS)
-    else:
-        with suppress(asyncpg.DuplicateTableError):
-            await _execute(conn, step.sql)
+    match step := migration.steps[migration.steps_done]:
+        case Transaction():
+            await _execute(conn, f"{step.sql}\n{_step_done(migration)}")
+        case Batches():
+            await _run_batch(conn, migration, step)
+        case Index():
+            await turns.keep_during(conn, lambda: _build(builder, step))
+            await conn.execute(_step_done(migration))
 
 
 async def _run_batch(conn: _Connection, migration: Migration, step: Batches) -> None:
@@ -163,6 +140,14 @@ async def _run_batch(conn: _Connection, migration: Migration, step: Batches) -> 
     else:
         await _execute(conn, step.sql, first, last)
         await conn.execute(_progress(migration.name, migration.steps_done, last))
+
+
+async def _build(conn: _Connection, index: Index) -> None:
+    while await _any_index_being_built(conn):
+        await asyncio.sleep(turns.POLL_SECONDS)
+    if not await _is_valid(conn, index):
+        await _execute(conn, _drop(index))
+        await _execute(conn, index.sql)
 
 
 async def _any_index_being_built(conn: _Connection) -> bool:
@@ -203,7 +188,7 @@ def _script_of_step(migration: Migration) -> str:
     done = _step_done(migration)
     match step := migration.steps[migration.steps_done]:
         case Transaction():
-            return f"BEGIN;\n{_TAKE_TURN}{step.sql}\n{done}COMMIT;\n"
+            return f"BEGIN;\n{turns.TAKE_IN_SCRIPT}{step.sql}\n{done}COMMIT;\n"
         case Index():
             return f"{_drop(step)}{step.sql}\nBEGIN;\n{done}COMMIT;\n"
         case Batches():

@@ -76,4 +76,7 @@ async def upgrade(conn: Connection, settings: DatabaseSettings) -> list[migratio
         raise SetupError(
             "another release is running on this database: stop all of its replicas, then upgrade"
         )
-    return await migrations.apply(conn)
+    async with connect(settings, size=1) as db, db.connection() as builder:
+        if not settings.database_pgbouncer:  # A pooler would hand the setting to other clients.
+            await builder.execute("SET statement_timeout = 0")
+        return await migrations.apply(conn, builder)
