@@ -28,7 +28,7 @@ test: servers bundle ## Run the tests
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(ARGS)
 
 fuzz: servers ## Try the edges of every field of the API against its OpenAPI document
-	FUZZ=full $(BIN)/pytest --timeout 1200 tests/doors/test_openapi.py -k schemathesis
+	FUZZ=full $(BIN)/pytest tests/doors/test_openapi.py -k schemathesis
 
 test-floors: servers ## Start the service and send mail on the lowest versions that it allows
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)

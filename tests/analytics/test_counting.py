@@ -11,9 +11,9 @@ import pytest
 from newsletter_service.analytics.rules.tracking import MOST_HITS, OPEN
 from newsletter_service.analytics.sql import tracking
 from newsletter_service.analytics.use_cases.hit_buffer import HitBuffer
-from newsletter_service.core.database import open_database
 from support import readers
 from support.analytics import activity, figures
+from support.database import open_database
 
 HOUR, DAY = 3600, 86400
 MIDNIGHT = datetime(2026, 3, 1, tzinfo=UTC).timestamp()

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from newsletter_service.contacts.sql import eligibility
-from newsletter_service.core.database import INDEXES_ONLY, open_database
+from newsletter_service.core.database import INDEXES_ONLY
 from newsletter_service.core.keys import KeyRing
 from newsletter_service.core.limits.rate import Rate
 from newsletter_service.core.template import Field, Slot
@@ -19,6 +19,7 @@ from newsletter_service.newsletters.use_cases.courier import FrozenMailCourier
 from newsletter_service.providers.resend import ResendProvider
 from newsletter_service.schema import migrations
 from support import eventually, readers
+from support.database import open_database
 from support.providers import mail
 from support.resend import Fault, Resend
 

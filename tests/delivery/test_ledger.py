@@ -10,7 +10,7 @@ import pytest
 
 from newsletter_api.states import DeliveryState, Reason
 from newsletter_service.contacts.sql import eligibility
-from newsletter_service.core.database import INDEXES_ONLY, open_database
+from newsletter_service.core.database import INDEXES_ONLY
 from newsletter_service.core.keys import KeyRing
 from newsletter_service.delivery.rules.ledger import (
     MAX_FAILURES,
@@ -26,6 +26,7 @@ from newsletter_service.delivery.sql import claims, deliveries, workers
 from newsletter_service.newsletters.sql import recipients
 from newsletter_service.schema import migrations
 from support import readers
+from support.database import open_database
 
 HASH_KEYS = eligibility.hash_keys(KeyRing({1: b"k" * 32}))
 POLICY = SendPolicy()

@@ -8,6 +8,8 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
+
 from newsletter_api.operations import ROUTES
 from newsletter_sandbox.replica import environment
 from support import readers
@@ -80,6 +82,7 @@ async def test_only_the_pages_own_files_are_served(world):
         assert (await world.fetch("GET", f"/docs/{name}")).status == 404
 
 
+@pytest.mark.timeout(1200 if _FULL else 400)
 async def test_schemathesis_finds_no_500_and_no_mismatch(private_world, tmp_path):
     world = private_world
     await world.start()

@@ -5,11 +5,11 @@ import asyncio
 import json
 
 from newsletter_api.event_feed import FeedEventType
-from newsletter_service.core.database import open_database
 from newsletter_service.events.sql import outbox
 from newsletter_service.events.use_cases.numbering import Numbering
 from support import eventually, readers
 from support.consent import READER
+from support.database import open_database
 
 
 async def write(conn, world, number):

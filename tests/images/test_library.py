@@ -9,8 +9,8 @@ import pytest
 
 from newsletter_api.client import Client
 from newsletter_api.errors import NotFound
-from newsletter_service.core.database import open_database
 from newsletter_service.images.use_cases.cache import ImageCache
+from support.database import open_database
 from support.pictures import delete, hosted, listed, new_png, upload
 
 

@@ -7,9 +7,9 @@ import pytest
 from newsletter_api.editor import ChangeDraft, StartDraft
 from newsletter_api.errors import Conflict, NotFound, VersionMismatch
 from newsletter_service.core.caller import Caller
-from newsletter_service.core.database import open_database
 from newsletter_service.newsletters.use_cases.draft_changes import DraftChanges
 from support import readers
+from support.database import open_database
 
 
 @pytest.fixture

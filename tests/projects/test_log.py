@@ -16,12 +16,12 @@ from newsletter_api.errors import Unavailable
 from newsletter_api.operation import Operation
 from newsletter_api.projects import PUT_PROJECT_SETTINGS, PutProjectSettings
 from newsletter_service.core.caller import Caller
-from newsletter_service.core.database import open_database
 from newsletter_service.projects.rules.log_actions import ACTIONS, action_of
 from newsletter_service.projects.sql import log
 from newsletter_service.projects.use_cases.log_writer import LogWriter
 from support import eventually, readers
 from support.console import person_in
+from support.database import open_database
 from support.sign_in import new_token
 
 LOG = "/settings/log"

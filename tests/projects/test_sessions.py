@@ -3,10 +3,10 @@
 
 import pytest
 
-from newsletter_service.core.database import open_database
 from newsletter_service.core.keys import KeyRing
 from newsletter_service.projects.rules.permissions import BY_ROLE
 from newsletter_service.projects.use_cases.sessions import Sessions
+from support.database import open_database
 
 
 @pytest.fixture

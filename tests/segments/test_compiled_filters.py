@@ -11,8 +11,8 @@ from uuid import uuid4
 import pytest
 
 from newsletter_api.filters import Kind, Operator, check_shape, kind_of, walk
-from newsletter_service.core.database import open_database
 from newsletter_service.segments.sql import filters
+from support.database import open_database
 
 NOW = datetime.now(UTC)
 TAGS = ["VIP", "vip", "Straße", "STRASSE", "it's", "50%", "late riser"]

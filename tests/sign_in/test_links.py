@@ -8,11 +8,11 @@ from datetime import timedelta
 
 import pytest
 
-from newsletter_service.core.database import open_database
 from newsletter_service.projects.rules.people import safe_next_path
 from newsletter_service.sign_in.sql import mail as sign_in_mail
 from support import Reply, eventually
 from support.console import COOKIE, Person, text_of
+from support.database import open_database
 from support.events import feed
 from support.postgres_tools import run
 from support.sign_in import (
