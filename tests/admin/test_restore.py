@@ -6,6 +6,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from newsletter_sandbox.programs import POSTGRES
+from newsletter_service.admin.sql import restore_mark
 from support import eventually, readers
 from support.chart import ROOT
 from support.delivery import begin, ledger, until
@@ -92,6 +93,27 @@ async def test_a_restore_mails_nobody_twice_and_lets_no_link_act_on_a_stranger(p
     assert (await world.get("newsletter-opt-outs"))["opt_outs"] == []
     assert set(world.copies().values()) == {1}
     assert (await world.read(later))["status"] == "scheduled"
+
+
+async def test_after_restore_does_not_deadlock_with_a_replica_that_notices(private_world):
+    world = private_world
+    replica = await world.start(role="api")
+    audience = {"name": "News", "public": True}
+    (await world.call("PUT", "newsletter-audiences/default", audience)).expect(200)
+    signup = {"email": "reader@example.org", "consent": True, "consent_version": "v1"}
+    (await world.fetch("POST", "newsletter-subscribe", json=signup)).expect(200)
+    await replica.stop()
+    await back_up(world)
+    await restore(world)
+    blocked = "SELECT FROM pg_stat_activity WHERE $1 = ANY(pg_blocking_pids(pid))"
+
+    async with world.connect() as noticing, noticing.transaction():
+        assert await restore_mark.note_first_notice(noticing)
+        command = asyncio.create_task(world.command("after-restore"))
+        await eventually(lambda: world.sql(blocked, noticing.get_server_pid()))
+        assert await noticing.fetch("SELECT FROM confirmation_sends FOR UPDATE NOWAIT")
+
+    assert "Newsletters are released." in (await command).stdout
 
 
 async def test_the_way_back_carries_everyone_who_said_no(private_world):

@@ -40,6 +40,11 @@ async def read(conn: Connection) -> Mark:
     return Mark(**dict(row))
 
 
+async def lock(conn: Connection) -> None:
+    """Before any other row, as in a replica's first notice, so that the two cannot deadlock."""
+    await conn.execute("SELECT FROM mailing.restore_mark FOR UPDATE")
+
+
 async def note_first_notice(conn: Connection) -> bool:
     """False if another replica was first."""
     noted = await conn.fetchval(

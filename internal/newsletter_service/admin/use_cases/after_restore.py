@@ -14,6 +14,7 @@ _MAY_HAVE_GONE = "restored: it fell due after the backup was made, and may alrea
 
 async def release(conn: Connection, *, nothing_lost: bool) -> list[str]:
     """Needs a transaction. Returns a line for each thing that it did."""
+    await restore_mark.lock(conn)
     mark = await restore_mark.read(conn)
     lines = [] if nothing_lost else await _stop_what_may_have_gone(conn, mark)
     await restore_mark.release(conn)
