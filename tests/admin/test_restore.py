@@ -5,18 +5,11 @@ import asyncio
 import re
 from datetime import UTC, datetime, timedelta
 
-from newsletter_sandbox.programs import POSTGRES
 from newsletter_service.admin.sql import restore_mark
 from support import eventually, readers
 from support.chart import ROOT
 from support.delivery import begin, ledger, until
-
-
-async def run(program, *arguments):
-    process = await asyncio.create_subprocess_exec(
-        POSTGRES.require().with_name(program), *arguments
-    )
-    assert await process.wait() == 0
+from support.postgres_tools import run
 
 
 async def back_up(world):

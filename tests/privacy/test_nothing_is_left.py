@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """A reader meets every feature and is erased. Then a dump of the database is searched for them."""
 
-import asyncio
 import json
 import re
 from datetime import UTC, datetime, timedelta
@@ -11,12 +10,12 @@ import asyncpg
 import pytest
 from aiohttp import web
 
-from newsletter_sandbox.programs import POSTGRES
 from support import eventually
 from support.consent import NO_LIMITS
 from support.contacts import Contacts
 from support.events import ALLOW_LOOPBACK, listening
 from support.filters import declare, picked, save_segment, subscriber, to_audience
+from support.postgres_tools import run
 from support.welcome import Welcome, step
 
 MARK = "zq-private"
@@ -32,13 +31,7 @@ def email(operator, value):
 
 
 async def dump(world):
-    pg_dump = POSTGRES.require().with_name("pg_dump")
-    process = await asyncio.create_subprocess_exec(
-        pg_dump, "--data-only", world.database_url, stdout=asyncio.subprocess.PIPE
-    )
-    text, _ = await process.communicate()
-    assert process.returncode == 0
-    return text.decode()
+    return await run("pg_dump", "--data-only", world.database_url)
 
 
 async def sign_up(world, contacts):

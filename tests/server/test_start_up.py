@@ -2,8 +2,6 @@
 import asyncio
 import json
 
-import asyncpg
-
 from newsletter_sandbox.email_service import SEND_EMAIL
 from newsletter_sandbox.ports import free_port
 from newsletter_service.schema import migrations
@@ -25,18 +23,17 @@ async def test_an_index_build_outlasts_the_databases_statement_timeout(private_w
     world = private_world
     building = """SELECT FROM pg_stat_progress_create_index
                   WHERE datname = current_database() AND command LIKE '%CONCURRENTLY'"""
-    backup = await asyncpg.connect(world.database_url)
-    name = await backup.fetchval("SELECT current_database()")
-    await backup.execute(f"ALTER DATABASE {name} SET statement_timeout = '3s'")
 
-    # A concurrent build waits for every older snapshot.
-    async with backup.transaction(isolation="repeatable_read"):
-        await backup.execute("SELECT")
-        migrating = asyncio.create_task(world.command("migrate"))
-        await eventually(lambda: world.sql(building))
-        await asyncio.sleep(3.2)
+    async with world.connect() as backup:
+        name = await backup.fetchval("SELECT current_database()")
+        await backup.execute(f"ALTER DATABASE {name} SET statement_timeout = '3s'")
+        # A concurrent build waits for every older snapshot.
+        async with backup.transaction(isolation="repeatable_read"):
+            await backup.execute("SELECT")
+            migrating = asyncio.create_task(world.command("migrate"))
+            await eventually(lambda: world.sql(building))
+            await asyncio.sleep(3.2)
 
-    await backup.close()
     migrated = await migrating
     assert (migrated.status, migrated.stderr) == (0, "")
 
